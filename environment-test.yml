@@ -1,0 +1,14 @@
+# What the tests, the benchmarks and the linters add to environment.yml.
+channels:
+  - conda-forge
+dependencies:
+  - clang-tools=22.1.0
+  - gtest=1.17
+  - gmock=1.17
+  - onednn=3.13.4=threadpool_*
+  - pytorch-cpu=2.14.1
+  - ml_dtypes=0.5.4
+  - pytest=9.1
+  - ruff=0.16
+  - mypy=1.20
+  - zsh=5.9

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "trencadis/kernel.hpp"
+
+namespace trencadis {
+namespace glue {
+class Library;
+}
+
+/// A kernel with all that its glue code chose for some tensors.
+struct TRENCADIS_API Node {
+  Kernel kernel;
+  std::vector<Argument> arguments;
+  Dims index_space;
+  /// Outputs that the glue wants filled with their pad value first.
+  std::vector<Tensor> cleared;
+
+  void run(Device device = Device()) const;
+};
+
+/// A shared library of kernels and glue code, in either of the vendor's two ABIs.
+class TRENCADIS_API KernelLibrary {
+ public:
+  /// Loading a library runs its code. Throws InputError if it lacks an entry point.
+  explicit KernelLibrary(const std::string& path);
+
+  std::vector<std::string> guids(Arch arch = Arch::gaudi2) const;
+
+  /// `parameters` holds the bytes of the node's parameter struct. Throws InputError with the glue's answer.
+  Node instantiate(const std::string& guid, const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs,
+                   const std::string& parameters = std::string(), Arch arch = Arch::gaudi2) const;
+
+ private:
+  std::shared_ptr<glue::Library> library_;
+};
+
+}  // namespace trencadis

@@ -1,0 +1,83 @@
+"""Fits the maths library's polynomials and tables, and prints src/codegen/intrinsics/coefficients.h."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+Function = Callable[[Values], Values]
+
+TANH_REACH = 0.625
+
+
+def fit(function: Function, low: float, high: float, terms: int, weight: Function = np.ones_like) -> list[float]:
+    """The polynomial with the least largest weighted error, lowest power first.
+
+    Lawson's iteration finds it. Each coefficient is rounded to f32 in turn, and the rest are fitted again.
+    """
+    nodes = 1000
+    x = low + (high - low) * (1 - np.cos(np.pi * (np.arange(nodes) + 0.5) / nodes)) / 2
+    basis = np.vander(x, terms, increasing=True) * weight(x)[:, None]
+    target = function(x) * weight(x)
+    coefficients = []
+    for term in range(terms):
+        emphasis = np.ones(nodes)
+        for _ in range(40):
+            root = np.sqrt(emphasis)
+            solution = np.linalg.lstsq(basis[:, term:] * root[:, None], target * root)[0]
+            emphasis *= np.abs(basis[:, term:] @ solution - target) + 1e-30
+            emphasis /= emphasis.sum()
+        coefficients.append(float(np.float32(solution[0])))
+        target = target - coefficients[-1] * basis[:, term]
+    return coefficients
+
+
+def table(function: Function, intervals: int) -> list[list[float]]:
+    """A quadratic in the distance from its start, for each of the equal intervals between 0 and 1."""
+
+    def quadratic(start: float) -> list[float]:
+        return fit(lambda t: function(start + t), 0, 1 / intervals, 3)
+
+    return [quadratic(index / intervals) for index in range(intervals)]
+
+
+def braces(values: list[float]) -> str:
+    return "{" + ", ".join(f"{np.float32(value)!s}F" for value in values) + "}"
+
+
+def main() -> None:
+    reach = np.log(2) / 2 * 1.001
+    exp = fit(lambda r: (np.expm1(r) - r) / r**2, -reach, reach, 5, lambda r: r**2 / np.exp(r))
+    log = fit(lambda f: (np.log1p(f) - f) / f**2, 0.5**0.5 - 1, 2**0.5 - 1, 9, lambda f: f**2 / np.abs(np.log1p(f)))
+    tanh = fit(lambda s: (np.tanh(s**0.5) / s**0.5 - 1) / s, 0, TANH_REACH**2, 5, lambda s: s)
+    rows = table(lambda x: np.sinc(x / np.pi), 64) + table(np.cos, 64)
+    columns = ",\n".join(braces(list(column)) for column in zip(*rows, strict=True))
+    print(f"""#pragma once
+
+// Printed by scripts/fit_coefficients.py. Polynomials have their lowest power first.
+
+#include <array>
+
+namespace trencadis::codegen::coefficients {{
+
+/// (e^r - 1 - r) / r^2
+inline constexpr std::array exp{braces(exp)};
+
+/// (log(1 + f) - f) / f^2
+inline constexpr std::array log{braces(log)};
+
+/// (tanh(x) - x) / x^3, in powers of x^2, for x below `tanh_reach`.
+inline constexpr std::array tanh{braces(tanh)};
+inline constexpr float tanh_reach = {TANH_REACH}F;
+
+/// The three coefficients of sin(x) / x and then of cos(x), each in 64 intervals between 0 and 1.
+// NOLINTBEGIN(modernize-use-std-numbers)
+inline constexpr std::array<std::array<float, 128>, 3> sin_cos_table{{{{{columns}}}}};
+// NOLINTEND(modernize-use-std-numbers)
+
+}}  // namespace trencadis::codegen::coefficients""")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+#include "trencadis/kernel.hpp"
+
+#include "language/compile.h"
+#include "runtime/kernel.h"
+#include "runtime/process.h"
+#include "support/files.h"
+
+namespace trencadis {
+
+Kernel Kernel::from_file(const std::string& path, const CompileOptions& options) {
+  if (path.ends_with(".o")) return from_object(read_file(path, max_object_bytes), path);
+  return from_source(read_file(path, language::max_source_bytes), options, path);
+}
+
+Kernel Kernel::from_source(const std::string& text, const CompileOptions& options, const std::string& name) {
+  const runtime::ForkGuard guard;
+  language::Compiled compiled = language::compile({name, text}, options);
+  return Kernel(std::make_shared<runtime::Kernel>(std::move(compiled.object)), std::move(compiled.warnings));
+}
+
+Kernel Kernel::from_object(const std::string& bytes, const std::string& name) {
+  return Kernel(std::make_shared<runtime::Kernel>(parse_object(bytes, name)));
+}
+
+const std::vector<Parameter>& Kernel::parameters() const { return kernel_->object().parameters; }
+const std::string& Kernel::warnings() const { return warnings_; }
+std::string Kernel::object() const { return serialize(kernel_->object()); }
+
+void Kernel::run(const std::vector<Argument>& arguments, Dims index_space, Device device, const StopCheck& should_stop) const {
+  codegen::Launch launch;  // NOLINT(cppcoreguidelines-pro-type-member-init): bind fills what the kernel reads.
+  kernel_->bind(arguments, index_space, launch);
+  kernel_->run(*device.device_, launch, should_stop);
+}
+
+}  // namespace trencadis

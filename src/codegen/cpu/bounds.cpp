@@ -1,0 +1,235 @@
+#include "codegen/cpu/bounds.h"
+
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+#include <list>
+
+#include "codegen/passes.h"
+#include "codegen/specialize.h"
+
+namespace trencadis::codegen::cpu {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::SCEV;
+
+/// The coordinates that an access covers along an axis, relative to its own: from `first` up to `end`.
+struct Reach {
+  std::int64_t first = 0;
+  std::int64_t end = 1;
+};
+
+std::optional<Reach> reach_of(const Access& access, unsigned axis, const Specialization& facts) {
+  const auto tensor = access.known_tensor();
+  if (!tensor || *tensor >= facts.tensors.size() || access.kind() == Primitive::prefetch) return std::nullopt;
+  if (axis != 0 || access.is_element()) return Reach();
+  const unsigned shift = facts.tensors[*tensor].element_shift;
+  const auto* from = dyn_cast<llvm::ConstantInt>(access.from());
+  const auto* to = dyn_cast<llvm::ConstantInt>(access.to());
+  // A load takes the whole vector, whatever part of it the kernel wants.
+  if (access.kind() == Primitive::load || from == nullptr || to == nullptr) return Reach{0, vector_bytes >> shift};
+  return Reach{from->getSExtValue() >> shift, to->getSExtValue() >> shift};
+}
+
+/// A coordinate that moves by a fixed step in each iteration of a loop.
+struct Progression {
+  Access access;
+  unsigned axis;
+  Reach reach;
+  const SCEV* start;
+  std::int64_t step;
+  llvm::Value* first_value = nullptr;
+};
+
+/// `start + step * k`, without the wrap of 32-bit arithmetic. Where that is inside a tensor, the two agree.
+std::optional<Progression> progression_of(const Access& access, unsigned axis, Reach reach, const llvm::Loop& loop,
+                                          llvm::ScalarEvolution& evolution) {
+  const SCEV* coordinate = evolution.getSCEV(access.coordinate(axis));
+  if (evolution.isLoopInvariant(coordinate, &loop)) return Progression{access, axis, reach, coordinate, 0};
+  llvm::Type* word_type = access.tensor()->getType();
+  const auto* recurrence = dyn_cast<llvm::SCEVAddRecExpr>(evolution.getTruncateExpr(coordinate, word_type));
+  if (recurrence == nullptr || recurrence->getLoop() != &loop || !recurrence->isAffine() || reach.first != 0) return std::nullopt;
+  const auto* step = dyn_cast<llvm::SCEVConstant>(recurrence->getStepRecurrence(evolution));
+  if (step == nullptr) return std::nullopt;
+  return Progression{access, axis, reach, evolution.getSignExtendExpr(recurrence->getStart(), coordinate->getType()),
+                     step->getAPInt().getSExtValue()};
+}
+
+Val floor_divide(Val value, std::int64_t divisor) {
+  if (llvm::isPowerOf2_64(divisor)) return value.ashr(static_cast<int>(llvm::Log2_64(divisor)));
+  const Val sign = value.ashr(63);
+  return value.with(value.builder().CreateUDiv(value ^ sign, value.like(divisor))) ^ sign;
+}
+
+class InteriorSplit {
+ public:
+  InteriorSplit(llvm::Loop& loop, const Specialization& facts)
+      : loop_(loop), facts_(facts), builder_(loop.getHeader()->getContext(), llvm::TargetFolder(loop.getHeader()->getDataLayout())) {}
+
+  /// Emits the bounds of the interior before the loop, if it is worth a twin. Changes no control flow.
+  bool plan(llvm::ScalarEvolution& evolution) {
+    const SCEV* repeats = evolution.getBackedgeTakenCount(&loop_);
+    llvm::SCEVExpander expander(evolution, "interior");
+    if (!loop_.isLoopSimplifyForm() || loop_.getExitingBlock() != loop_.getLoopLatch() ||
+        llvm::isa<llvm::SCEVCouldNotCompute>(repeats) || !find_progressions(evolution, expander)) {
+      return false;
+    }
+    llvm::Instruction* before = loop_.getLoopPreheader()->getTerminator();
+    if (!expander.isSafeToExpandAt(repeats, before)) return false;
+    builder_.SetInsertPoint(before);
+    end_ = Val(builder_, expander.expandCodeFor(repeats, nullptr, before)).resize(64) + 1;
+    begin_ = end_.like(0);
+    for (Progression& progression : progressions_) {
+      progression.first_value = expander.expandCodeFor(progression.start, nullptr, before);
+      narrow_to(progression);
+    }
+    blocks_.assign(loop_.block_begin(), loop_.block_end());
+    header_ = loop_.getHeader();
+    latch_ = loop_.getLoopLatch();
+    preheader_ = loop_.getLoopPreheader();
+    return true;
+  }
+
+  /// The header's phis become a dispatcher, which either runs the interior to its end or one tested iteration.
+  void apply() {
+    llvm::Function& function = *header_->getParent();
+    llvm::BasicBlock* dispatch = header_;
+    llvm::BasicBlock* body = dispatch->splitBasicBlock(dispatch->getFirstNonPHIIt());
+    llvm::replace(blocks_, dispatch, body);
+    if (latch_ == dispatch) latch_ = body;
+
+    builder_.SetInsertPoint(dispatch, dispatch->begin());
+    llvm::PHINode* iteration = builder_.CreatePHI(builder_.getInt64Ty(), 3);
+    iteration->addIncoming(builder_.getInt64(0), preheader_);
+    builder_.SetInsertPoint(latch_->getTerminator());
+    llvm::Value* next = builder_.CreateAdd(iteration, builder_.getInt64(1), "", true, true);
+    iteration->addIncoming(next, latch_);
+
+    auto* twin_header = llvm::BasicBlock::Create(function.getContext(), "interior", &function);
+    llvm::ValueToValueMapTy twins;
+    for (llvm::PHINode& phi : dispatch->phis()) twins[&phi] = llvm::PHINode::Create(phi.getType(), 2, "", twin_header);
+    llvm::SmallVector<llvm::BasicBlock*> twin_blocks;
+    for (llvm::BasicBlock* block : blocks_) {
+      twin_blocks.push_back(llvm::CloneBasicBlock(block, twins, "", &function));
+      twins[block] = twin_blocks.back();
+    }
+    llvm::remapInstructionsInBlocks(twin_blocks, twins);
+    const auto twin_of = [&](llvm::Value* value) -> llvm::Value* { return twins.count(value) != 0 ? &*twins[value] : value; };
+
+    builder_.SetInsertPoint(twin_header);
+    const Val counter(builder_, twins[iteration]);
+    for (const Progression& progression : progressions_) {
+      if (const auto twin = Access::of(*llvm::cast<llvm::Instruction>(twins[&progression.access.call()]))) {
+        twin->set_inside(progression.axis);
+        if (progression.step != 0) twin->set_coordinate(progression.axis, counter.with(progression.first_value) + counter * progression.step);
+      }
+    }
+    builder_.CreateBr(llvm::cast<llvm::BasicBlock>(twins[body]));
+
+    // The twin ends with the original's own test, so it leaves for wherever the original would.
+    auto* twin_latch = llvm::cast<llvm::BasicBlock>(twins[latch_]);
+    llvm::BasicBlock* twin_exit = twin_latch->splitBasicBlock(twin_latch->getTerminator());
+    twin_latch->getTerminator()->eraseFromParent();
+    builder_.SetInsertPoint(twin_latch);
+    builder_.CreateCondBr(less(counter.with(twins[next]), end_), twin_header, twin_exit);
+    for (llvm::PHINode& phi : dispatch->phis()) {
+      auto* twin = llvm::cast<llvm::PHINode>(twins[&phi]);
+      twin->addIncoming(&phi, dispatch);
+      twin->addIncoming(twin_of(phi.getIncomingValueForBlock(latch_)), twin_latch);
+    }
+    for (llvm::BasicBlock* successor : llvm::successors(twin_exit)) {
+      for (llvm::PHINode& phi : successor->phis()) phi.addIncoming(twin_of(phi.getIncomingValueForBlock(latch_)), twin_exit);
+    }
+
+    dispatch->getTerminator()->eraseFromParent();
+    builder_.SetInsertPoint(dispatch);
+    const Val current = counter.with(iteration);
+    builder_.CreateCondBr(~less(current, begin_) & less(current, end_), twin_header, body);
+  }
+
+ private:
+  /// A test costs about as much as one vector instruction, so a loop with many of those can keep its tests.
+  bool find_progressions(llvm::ScalarEvolution& evolution, llvm::SCEVExpander& expander) {
+    constexpr std::size_t vector_instructions_per_test = 12;
+    std::size_t vector_instructions = 0;
+    for (llvm::BasicBlock* block : loop_.blocks()) {
+      for (llvm::Instruction& instruction : *block) {
+        vector_instructions += instruction.getType()->isVectorTy() && !llvm::isa<llvm::BitCastInst, llvm::PHINode>(instruction) ? 1 : 0;
+        const auto access = Access::of(instruction);
+        for (unsigned axis = 0; access && axis < max_rank; ++axis) {
+          const auto reach = reach_of(*access, axis, facts_);
+          if (!reach || access->is_inside(axis) || is_too_narrow(*access, axis, *reach)) continue;
+          const auto progression = progression_of(*access, axis, *reach, loop_, evolution);
+          if (progression && expander.isSafeToExpandAt(progression->start, loop_.getLoopPreheader()->getTerminator())) {
+            progressions_.push_back(*progression);
+          }
+        }
+      }
+    }
+    return !progressions_.empty() && vector_instructions <= vector_instructions_per_test * progressions_.size();
+  }
+
+  [[nodiscard]] bool is_too_narrow(const Access& access, unsigned axis, Reach reach) const {
+    const auto size = known_field(facts_, access.known_tensor().value_or(max_tensors), Field::size, axis);
+    return size && *size < reach.end - reach.first;
+  }
+
+  void narrow_to(const Progression& progression) {
+    const Val start(builder_, progression.first_value);
+    const Val size = field_of(facts_, start.with(progression.access.tensor()), Field::size, progression.axis);
+    // How far the coordinate may fall, and rise, before the access leaves the tensor.
+    Val room_behind = start + progression.reach.first;
+    Val room_ahead = size - progression.reach.end - start;
+    if (progression.step == 0) {
+      end_ = select(less(room_behind | room_ahead, 0), end_.like(0), end_);
+      return;
+    }
+    if (progression.step < 0) std::swap(room_behind, room_ahead);
+    const std::int64_t step = std::abs(progression.step);
+    begin_ = max(begin_, -floor_divide(room_behind, step));
+    end_ = min(end_, floor_divide(room_ahead, step) + 1);
+  }
+
+  llvm::Loop& loop_;
+  const Specialization& facts_;
+  Builder builder_;
+  std::vector<Progression> progressions_;
+  Val begin_;
+  Val end_;
+  std::vector<llvm::BasicBlock*> blocks_;
+  llvm::BasicBlock* preheader_ = nullptr;
+  llvm::BasicBlock* header_ = nullptr;
+  llvm::BasicBlock* latch_ = nullptr;
+};
+
+}  // namespace
+
+void prove_bounds(llvm::Function& function, const Specialization& facts) {
+  LoopAnalyses analyses(function);
+  for (const Access& access : Access::all_in(function)) {
+    const auto tensor = access.known_tensor();
+    for (unsigned axis = 0; tensor && axis < max_rank; ++axis) {
+      const auto reach = reach_of(access, axis, facts);
+      if (!reach) continue;
+      const auto size = known_field(facts, *tensor, Field::size, axis);
+      const llvm::ConstantRange range = analyses.evolution.getSignedRange(analyses.evolution.getSCEV(access.coordinate(axis)));
+      const bool is_ignored = axis >= facts.tensors[*tensor].rank;
+      if (is_ignored || (size && range.getSignedMin().sge(-reach->first) && range.getSignedMax().sle(*size - reach->end))) {
+        access.set_inside(axis);
+      }
+    }
+  }
+}
+
+void split_off_interiors(llvm::Function& function, const Specialization& facts) {
+  LoopAnalyses analyses(function);
+  std::list<InteriorSplit> splits;
+  for (llvm::Loop* loop : analyses.loops.getLoopsInPreorder()) {
+    if (loop->isInnermost() && !splits.emplace_back(*loop, facts).plan(analyses.evolution)) splits.pop_back();
+  }
+  for (InteriorSplit& split : splits) split.apply();
+}
+
+}  // namespace trencadis::codegen::cpu

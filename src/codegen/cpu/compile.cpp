@@ -1,0 +1,92 @@
+#include "codegen/cpu/compile.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "codegen/cpu/bounds.h"
+#include "codegen/cpu/lower_arithmetic.h"
+#include "codegen/cpu/lower_tensors.h"
+#include "codegen/cpu/memory_hints.h"
+#include "codegen/cpu/schedule.h"
+#include "codegen/cpu/split_vectors.h"
+#include "codegen/cpu/worker.h"
+#include "codegen/optimize.h"
+#include "codegen/passes.h"
+#include "codegen/specialize.h"
+#include "codegen/translate.h"
+#include "kernel/bitcode.h"
+#include "kernel/compiler_thread.h"
+
+namespace trencadis::codegen::cpu {
+namespace {
+
+void set_target(llvm::Function& function, const Target& target) {
+  function.addFnAttr("target-cpu", target.cpu);
+  function.addFnAttr("target-features", target.features);
+  function.addFnAttr("prefer-vector-width", std::to_string(8 * target.register_bytes));
+  function.addFnAttr("min-legal-vector-width", std::to_string(8 * target.register_bytes));
+  function.addFnAttr("denormal-fp-math", "preserve-sign,preserve-sign");
+  function.addFnAttr("probe-stack", "inline-asm");
+}
+
+/// The passes of the CPU back end, in order.
+Schedule lower(llvm::Module& module, const Program& program, const Specialization& facts, const Target& target, llvm::TargetMachine& machine) {
+  llvm::Function& box = *module.getFunction(box_function);
+  specialize(box, program, facts);
+  optimize(box);
+  const Schedule schedule = choose_schedule(box, facts);
+  fix_box_sizes(box, schedule);
+  specialize(box, program, facts);  // Again, for the tensor numbers that unrolling has made constant.
+  optimize(box);
+
+  // These reason about one box, whose offsets have known ranges.
+  prove_bounds(box, facts);
+  mark_streaming_stores(box, program, facts);
+  add_prefetches(box, schedule, facts);
+
+  llvm::Function& entry = build_entry(box, schedule, facts);
+  set_target(entry, target);
+  run_passes(entry, "simplifycfg,loop-mssa(licm)");
+  split_off_interiors(entry, facts);
+  lower_tensors(entry, facts, target);
+  lower_reports(entry);
+  run_passes(entry, "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop(indvars)", &machine);
+
+  split_vectors(entry, target);
+  // The clean-up merges equal pieces, and the phis that carry them, and drops unused ones.
+  run_passes(entry, "instsimplify,early-cse,simplifycfg,early-cse<memssa>,adce,loop-mssa(licm)", &machine);
+  lower_arithmetic(entry, target);
+  add_stop_checks(entry);  // Late, because a second exit hides a loop's count from the passes above.
+  move_locals_to_scratch(entry);
+  verify(module, "lowering for the CPU");
+  return schedule;
+}
+
+std::string write(llvm::Module& module, llvm::TargetMachine& machine, Output output) {
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  if (output == Output::llvm_ir) {
+    module.print(stream, nullptr);
+  } else {
+    llvm::legacy::PassManager passes;
+    machine.addPassesToEmitFile(passes, stream, nullptr, output == Output::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile);
+    passes.run(module);
+  }
+  return std::string(bytes);
+}
+
+}  // namespace
+
+Code compile(const Program& program, const Specialization& facts, const Target& target, Output output) {
+  return on_compiler_thread([&] {
+    llvm::LLVMContext context;
+    const std::unique_ptr<llvm::TargetMachine> machine = make_machine(target);
+    const std::unique_ptr<llvm::Module> module = read_bitcode(program.core, context);
+    module->setTargetTriple(machine->getTargetTriple());
+    module->setDataLayout(machine->createDataLayout());
+    const Schedule schedule = lower(*module, program, facts, target, *machine);
+    return Code{schedule, write(*module, *machine, output)};
+  });
+}
+
+}  // namespace trencadis::codegen::cpu

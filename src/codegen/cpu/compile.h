@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "codegen/code_cache.h"
+#include "codegen/cpu/abi.h"
+#include "codegen/cpu/target.h"
+#include "codegen/specialization.h"
+
+namespace trencadis::codegen::cpu {
+
+enum class Output : std::uint8_t { object, assembly, llvm_ir };
+
+struct Code {
+  Schedule schedule;
+  std::string bytes;
+};
+
+TRENCADIS_API Code compile(const Program& program, const Specialization& facts, const Target& target, Output output);
+
+struct LoadedCode {
+  Schedule schedule;
+  Entry entry;
+  /// The entry stays callable while this lives.
+  std::shared_ptr<void> memory;
+};
+
+/// Takes the code from the cache, or compiles it, and links it into this process.
+TRENCADIS_API LoadedCode load(const Program& program, const Specialization& facts, const Target& target, const CodeCache& cache);
+
+}  // namespace trencadis::codegen::cpu

@@ -1,0 +1,61 @@
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+
+#include <cstring>
+
+#include "codegen/cpu/compile.h"
+
+namespace trencadis::codegen::cpu {
+namespace {
+
+namespace orc = llvm::orc;
+
+void check(llvm::Error error) {
+  if (error) throw Error("cannot load the kernel's code: " + llvm::toString(std::move(error)));
+}
+
+template <class T>
+T checked(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+/// One object file in this process's memory. It sees three functions of the C library and nothing else.
+class LinkedObject {
+ public:
+  LinkedObject() : session_(checked(orc::SelfExecutorProcessControl::Create())), linker_(session_) {}
+  LinkedObject(const LinkedObject&) = delete;
+  LinkedObject& operator=(const LinkedObject&) = delete;
+  ~LinkedObject() { llvm::consumeError(session_.endSession()); }
+
+  Entry link(llvm::StringRef object) {
+    orc::JITDylib& library = session_.createBareJITDylib("kernel");
+    const auto symbol = [&](const char* name, auto* function) {
+      return orc::SymbolMap::value_type(session_.intern(name), orc::ExecutorSymbolDef::fromPtr(function, llvm::JITSymbolFlags::Exported));
+    };
+    check(library.define(orc::absoluteSymbols(orc::SymbolMap{symbol("memcpy", &std::memcpy), symbol("memmove", &std::memmove), symbol("memset", &std::memset)})));
+    check(linker_.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
+    return checked(session_.lookup({&library}, entry_name)).getAddress().toPtr<Entry>();
+  }
+
+ private:
+  orc::ExecutionSession session_;
+  orc::ObjectLinkingLayer linker_;
+};
+
+}  // namespace
+
+LoadedCode load(const Program& program, const Specialization& facts, const Target& target, const CodeCache& cache) {
+  // An entry is the schedule and then the object file.
+  const std::string entry = cache.get({program.core, facts.key(), target.cpu, target.features}, [&] {
+    const Code code = compile(program, facts, target, Output::object);
+    return std::string(reinterpret_cast<const char*>(&code.schedule), sizeof(Schedule)) + code.bytes;
+  });
+  Schedule schedule{};
+  std::memcpy(&schedule, entry.data(), sizeof(Schedule));
+  auto linked = std::make_shared<LinkedObject>();
+  return {schedule, linked->link(llvm::StringRef(entry).drop_front(sizeof(Schedule))), linked};
+}
+
+}  // namespace trencadis::codegen::cpu

@@ -1,0 +1,57 @@
+#include "codegen/intrinsics/call.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/KnownBits.h>
+
+#include <format>
+
+namespace trencadis::codegen {
+namespace {
+
+constexpr std::array<std::string_view, 2> rounding_registers{"arithmetic rounding", "conversion rounding"};
+constexpr unsigned mode_bits = 3;
+
+}  // namespace
+
+Parts Call::income() const {
+  if (has("accumulator")) return parts("accumulator");
+  return parts("income");
+}
+
+Val Call::choice_source(std::string_view source) const {
+  if (has(source)) return (*this)[source];
+  for (auto [name, variable] : llvm::zip_equal(rounding_registers, core.rounding)) {
+    if (source == name && variable != nullptr) return {builder, builder.CreateLoad(builder.getInt32Ty(), variable)};
+  }
+  return word(builder, 0);
+}
+
+unsigned Call::field(std::string_view source, unsigned shift, unsigned width) const {
+  const llvm::KnownBits known =
+      llvm::computeKnownBits(choice_source(source), builder.GetInsertBlock()->getDataLayout()).extractBits(width, shift);
+  if (known.isConstant()) return known.getConstant().getZExtValue();
+  const auto chosen = choices_.find({source, shift});
+  if (chosen == choices_.end()) throw Undecided{{source, shift}, width};
+  return chosen->second;
+}
+
+Rounding Call::conversion_rounding() const {
+  constexpr unsigned from_register = 5;
+  const unsigned mode = switches(16, mode_bits);
+  return rounding_of(mode == from_register ? field(rounding_registers[1], 0, mode_bits) : mode);
+}
+
+Rounding Call::arithmetic_rounding() const { return rounding_of(field(rounding_registers[0], 0, mode_bits)); }
+
+Rounding Call::rounding_of(unsigned mode) const {
+  const auto rounding = static_cast<Rounding>(mode);
+  if (rounding <= Rounding::down || rounding == Rounding::half_away) return rounding;
+  unsupported(mode == 5 ? "5 in a rounding register" : "stochastic rounding");
+}
+
+void Call::unsupported(std::string_view what) const {
+  throw InputError(std::format("{}: {} is not supported", intrinsic.name, what));
+}
+
+}  // namespace trencadis::codegen

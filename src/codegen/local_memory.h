@@ -1,0 +1,40 @@
+#pragma once
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/IR/Function.h>
+
+#include <cstdint>
+
+namespace trencadis::codegen {
+
+/// The most that a kernel's arrays may take, on each core. A card has 96 KiB.
+inline constexpr std::uint64_t max_local_bytes = std::uint64_t{4} << 20;
+
+/// The variables, arrays and globals of a kernel, as objects of its box function.
+///
+/// Every object starts at zero or at its initial value, for each box. The exception is a large global with no
+/// initial value, which is how kernels ask for vector local memory: it stays a global of the module, and a
+/// back end gives each worker its own, zeroed before a run of boxes and kept between them.
+class LocalMemory {
+ public:
+  explicit LocalMemory(llvm::Function& box) : box_(box) {}
+
+  llvm::Value* variable(llvm::Type* type, std::uint64_t bytes);
+  llvm::Value* global(const llvm::GlobalVariable& source);
+
+  /// Keeps every access in bounds. One that is seen to aim at one object is clamped to that object. The rest,
+  /// and the objects whose addresses they may have, share one arena with 32-bit addresses.
+  void confine();
+
+  struct Object {
+    std::uint64_t bytes;
+    bool holds_vectors;
+  };
+
+ private:
+  llvm::Function& box_;
+  llvm::MapVector<llvm::Value*, Object> objects_;
+  llvm::DenseMap<const llvm::GlobalVariable*, llvm::Value*> globals_;
+};
+
+}  // namespace trencadis::codegen

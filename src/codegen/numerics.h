@@ -1,0 +1,68 @@
+#pragma once
+
+// The arithmetic of TPC-C's number types. An f32 is held as a float and every other type as an integer.
+// Narrow lanes are worked on in the 32-bit slot that they lie in, so that nothing here moves data between slots.
+
+#include "codegen/val.h"
+#include "trencadis/types.hpp"
+
+namespace trencadis::codegen {
+
+/// Numbered as in an intrinsic's switches, but for `odd`: an inexact result gets an odd last bit, so that
+/// rounding it again to a narrower type gives the same as rounding once.
+enum class Rounding : std::uint8_t { nearest_even, zero, up, down, half_away = 6, odd = 8 };
+
+/// Numbered as in a read-modify-write store's control word.
+enum class UpdateOperation : std::uint8_t { add, sub, min, max, max_0_add };
+
+inline unsigned bits_of(DType type) { return 8 * size_of(type); }
+llvm::Type* scalar_type(Builder& builder, DType type);
+llvm::Type* vector_type(Builder& builder, DType type);
+
+/// Exact, as f32 or i32. Part k of a vector holds lane k of each slot.
+Parts widen(Val value, DType type);
+
+/// The inverse of `widen`. Integers wrap. `clip` gives the largest float in place of an infinity.
+Val narrow(const Parts& parts, DType type, Rounding rounding = Rounding::nearest_even, bool clip = false);
+
+/// The same for the members of a wide type, which take turns at the lanes of one narrow vector.
+Parts widen_members(llvm::ArrayRef<Val> members, DType type);
+Parts narrow_members(const Parts& parts, DType type, unsigned members, Rounding rounding, bool clip = false);
+
+/// Converts one widened part of a `from` into a part that `narrow` finishes as a `to`. Integers saturate,
+/// and a NaN becomes 0.
+Val convert_part(Val part, DType from, DType to, Rounding rounding);
+
+/// Limits an i32 or i64 to the values of an integer type.
+Val saturate(Val value, bool is_signed, DType type);
+
+Val round_to_whole(Val f32, Rounding rounding);
+
+/// Operations on f32 parts whose results `narrow` finishes as a `type`, so that they are rounded once.
+Val float_add(Val a, Val b, DType type, Rounding rounding);
+Val float_sub(Val a, Val b, DType type, Rounding rounding);
+Val float_mul(Val a, Val b, DType type, Rounding rounding);
+Val float_fma(Val a, Val b, Val c, DType type, Rounding rounding);
+
+/// Applies `operation` to the widened parts of one or two values, and narrows the results.
+Val map_parts(Val a, DType type, llvm::function_ref<Val(Val)> operation);
+Val map_parts(Val a, Val b, DType type, llvm::function_ref<Val(Val, Val)> operation,
+              Rounding rounding = Rounding::nearest_even);
+
+Val minimum(Val a, Val b, DType type);
+Val maximum(Val a, Val b, DType type);
+Val saturating_add(Val a, Val b, DType type);
+Val saturating_sub(Val a, Val b, DType type);
+
+/// What a read-modify-write store leaves in memory.
+Val apply_update(UpdateOperation operation, DType type, Val old, Val value);
+
+/// A count outside 0 to width - 1 shifts every bit out.
+Val shift_left(Val value, Val count);
+Val shift_right(Val value, Val count, bool is_signed);
+
+/// Deals the `ways` equal runs of a vector out to the lanes in turn, and the reverse.
+Val interleave(Val vector, unsigned ways);
+Val deinterleave(Val vector, unsigned ways);
+
+}  // namespace trencadis::codegen

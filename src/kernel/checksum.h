@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace trencadis {
+
+/// The BLAKE3 hash of `bytes`, in hexadecimal.
+std::string digest(std::string_view bytes);
+
+/// `bytes` followed by their hash.
+std::string seal(std::string bytes);
+
+/// What `seal` was given, or nothing if a byte has changed since.
+std::optional<std::string_view> unseal(std::string_view sealed);
+
+}  // namespace trencadis

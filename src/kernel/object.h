@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trencadis/types.hpp"
+
+namespace trencadis {
+
+/// A compiled kernel that no device has been chosen for. docs/kernel-objects.md gives the format.
+struct KernelObject {
+  std::string source_name;
+  Arch arch = Arch::gaudi2;
+  std::vector<Parameter> parameters;
+  /// Unoptimised LLVM bitcode with line tables, in which intrinsics are still calls.
+  std::string bitcode;
+};
+
+/// The name of `main` in the bitcode, and the prefix of each intrinsic's name there.
+inline constexpr std::string_view entry_symbol = "tpc_main";
+inline constexpr std::string_view intrinsic_prefix = "tpc.";
+
+inline constexpr std::size_t max_object_bytes = std::size_t{64} << 20;
+
+TRENCADIS_API std::string serialize(const KernelObject& object);
+
+/// Checks the checksum before it reads anything else. Throws InputError that starts with `origin`.
+TRENCADIS_API KernelObject parse_object(std::string_view bytes, std::string_view origin);
+
+/// The signature and the portable IR, as text.
+TRENCADIS_API std::string disassemble(const KernelObject& object);
+
+}  // namespace trencadis

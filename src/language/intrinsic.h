@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trencadis/types.hpp"
+
+namespace trencadis::language {
+
+inline constexpr unsigned vector_bytes = 256;
+
+/// The type of an intrinsic's operand or result.
+struct ValueType {
+  enum class Kind : std::uint8_t { none, scalar, vector, predicate, coordinates, address, text };
+
+  Kind kind = Kind::none;
+  /// For a predicate, the unsigned type of the lanes that it controls.
+  DType element = DType::i32;
+  /// A wide type is a struct of 2 or 4 vectors, and the second of a pair may have its own element type.
+  unsigned members = 1;
+  DType second_element = element;
+};
+
+/// The type's name in TPC-C.
+std::string spelling(const ValueType& type);
+
+/// What an intrinsic does. One body in src/codegen/intrinsics serves every name of a family.
+// clang-format off
+enum class Family : std::uint8_t {
+  // Arithmetic.
+  abs, add, sub, mul, mul_round, mac, min, max, nearbyint,
+  // Bits.
+  mov, bit_and, bit_or, bit_xor, bit_not, shl, shr, ash, brev, popcnt, find_first,
+  // Comparison.
+  cmp, sel, sel2,
+  // Conversion.
+  convert, convert_lane, convert_all,
+  // The fields of a float.
+  extract_exp, fclass, calc_fp_special, form_fp_num,
+  // Lane moves.
+  lane_id, shuffle, mov_group, mov_dual_group, mov_dual_group_all, pack, unpack, reduce,
+  // Tensors.
+  ld_tnsr, st_tnsr, gen_addr, ld_g, st_g, get_dim_size, get_dim_stride, get_pad, set_pad,
+  index_space_offset, index_space_size,
+  // The core's own memory and registers.
+  ld_l, st_l, get_rounding, set_rounding, hint, print,
+  // Tables and special functions.
+  get_lut_entry, lookup, set_lut, special,
+};
+// clang-format on
+
+/// The values of Intrinsic::variant, for the families that have any.
+enum class Relation : std::uint8_t { eq, neq, less, leq, grt, geq };
+enum class Half : std::uint8_t { both, low, high };
+enum class Reduction : std::uint8_t { add, mul, min, max };
+enum class Coefficients : std::uint8_t { plain, first, rest };
+enum class RoundingRegister : std::uint8_t { arithmetic, convert };
+enum class Special : std::uint8_t { exp, log, tanh, sigmoid, sqrt, rsqrt, reciprocal, div };
+
+struct Operand {
+  std::string_view name;
+  ValueType type;
+};
+
+/// One name of the language. Operands with these names mean the same in every family: `switches`, `income`,
+/// `accumulator` (which is also the income), `dimmask`, `predicate` and `polarity`.
+struct Intrinsic {
+  std::string name;
+  Family family{};
+  unsigned variant = 0;
+  /// The type that the operation reads its operands as.
+  DType element = DType::i32;
+  ValueType result;
+  std::vector<Operand> operands;
+  /// Operands past this many may be left out: `predicate` is then 1 and any other is 0.
+  unsigned required = 0;
+  Arch since = Arch::gaudi;
+};
+
+const std::vector<Intrinsic>& all_intrinsics();
+
+/// Null if no generation has that name.
+const Intrinsic* find_intrinsic(std::string_view name);
+
+/// The closest name, or null if none is close enough to be a slip of the hand.
+const Intrinsic* nearest_intrinsic(std::string_view name);
+
+}  // namespace trencadis::language

@@ -1,0 +1,103 @@
+#include "platform/platform.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <format>
+
+#include "runtime/cpu/cpu_device.h"
+#include "runtime/process.h"
+
+namespace trencadis::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string setting(const char* name, const char* otherwise = "") {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+codegen::CodeCache code_cache() {
+  const std::string chosen = setting("TRENCADIS_CACHE_DIR");
+  if (chosen == "off") return {};
+  if (!chosen.empty()) return {fs::absolute(chosen), true};
+  if (const fs::path home = setting("XDG_CACHE_HOME"); home.is_absolute()) return {home / "trencadis" / "code"};
+  if (const fs::path home = setting("HOME"); home.is_absolute()) return {home / ".cache" / "trencadis" / "code"};
+  return {};
+}
+
+codegen::cpu::Target cpu_target() {
+  const std::string name = setting("TRENCADIS_CPU_TARGET", "native");
+  try {
+    codegen::cpu::Target target = codegen::cpu::Target::named(name);
+    if (!target.runs_here()) throw InputError(std::format("this CPU cannot run code for {}", name));
+    return target;
+  } catch (const InputError& error) {
+    throw InputError(std::format("{}{}", name == "native" ? "" : "TRENCADIS_CPU_TARGET: ", error.what()));
+  }
+}
+
+/// The main thread's, since the one that happens to call first may have been pinned by an OpenMP runtime.
+std::vector<int> allowed_cores() {
+  cpu_set_t set;
+  if (sched_getaffinity(::getpid(), sizeof set, &set) != 0) throw Error("cannot find out which cores this process may use");
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &set)) cores.push_back(core);
+  }
+  return cores;
+}
+
+struct Platform {
+  std::string default_name = setting("TRENCADIS_DEVICE", "cpu");
+  std::vector<std::unique_ptr<runtime::Device>> devices;
+
+  Platform() {
+    const runtime::cpu::DeviceSettings whole{"cpu", allowed_cores(), cpu_target(), code_cache()};
+    devices.push_back(runtime::cpu::make_device(whole));
+    const std::ptrdiff_t count = std::ssize(whole.cores);
+    const std::ptrdiff_t sets = std::min<std::ptrdiff_t>(count, 2);
+    for (std::ptrdiff_t index = 0; index < sets; ++index) {
+      runtime::cpu::DeviceSettings part = whole;
+      part.name = std::format("cpu:{}", index);
+      part.cores.assign(whole.cores.begin() + count * index / sets, whole.cores.begin() + count * (index + 1) / sets);
+      devices.push_back(runtime::cpu::make_device(part));
+    }
+  }
+};
+
+/// Never destroyed, so that a launch from another static destructor still works.
+const Platform& platform() {
+  const runtime::ForkGuard guard;
+  static const Platform& instance = *new Platform;
+  return instance;
+}
+
+}  // namespace
+
+std::vector<runtime::Device*> devices() {
+  std::vector<runtime::Device*> all;
+  for (const auto& device : platform().devices) all.push_back(device.get());
+  return all;
+}
+
+runtime::Device& device_named(const std::string& name) {
+  std::string names;
+  for (const auto& device : platform().devices) {
+    if (device->name() == name) return *device;
+    names += (names.empty() ? "" : ", ") + device->name();
+  }
+  throw InputError(std::format("there is no device '{}'{}; choose from {}", name,
+                               name.starts_with("cuda") ? ", because this release has no GPU back end" : "", names));
+}
+
+runtime::Device& default_device() {
+  static std::atomic<runtime::Device*> chosen = nullptr;
+  if (chosen == nullptr) chosen = &device_named(platform().default_name);
+  return *chosen;
+}
+
+}  // namespace trencadis::platform

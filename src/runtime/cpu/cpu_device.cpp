@@ -1,0 +1,75 @@
+#include "runtime/cpu/cpu_device.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <format>
+
+#include "runtime/cpu/cpu_executable.h"
+#include "runtime/cpu/services.h"
+
+namespace trencadis::runtime::cpu {
+namespace {
+
+std::size_t cache_bytes(int name, std::size_t typical) {
+  const auto reported = ::sysconf(name);
+  return reported > 0 ? static_cast<std::size_t>(reported) : typical;
+}
+
+/// Such as "0-3,8".
+std::string ranges_of(const std::vector<int>& cores) {
+  std::string text;
+  for (auto first = cores.begin(); first != cores.end();) {
+    const auto last = std::min(std::adjacent_find(first, cores.end(), [](int a, int b) { return b != a + 1; }), cores.end() - 1);
+    text += std::format("{}{}{}", text.empty() ? "" : ",", *first, last == first ? "" : std::format("-{}", *last));
+    first = last + 1;
+  }
+  return text;
+}
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(DeviceSettings settings) : settings_(std::move(settings)), team_{settings_.cores} {}
+
+  [[nodiscard]] std::string name() const override { return settings_.name; }
+
+  [[nodiscard]] std::string description() const override {
+    const std::size_t count = settings_.cores.size();
+    return std::format("{} core{} ({}), {}, {}", count, count == 1 ? "" : "s", ranges_of(settings_.cores), settings_.target.cpu,
+                       settings_.target.has_masks() ? "AVX-512" : "AVX2");
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override { return map_pages(std::max<std::size_t>(bytes, 1)); }
+
+  void copy(void* destination, const void* source, std::size_t bytes) override {
+    if (bytes != 0) std::memmove(destination, source, bytes);
+  }
+
+  [[nodiscard]] codegen::Residence residence_of(std::size_t bytes) const override {
+    if (bytes <= core_cache_bytes_) return codegen::Residence::core_cache;
+    return bytes <= shared_cache_bytes_ ? codegen::Residence::shared_cache : codegen::Residence::memory;
+  }
+
+  std::unique_ptr<Executable> load(const codegen::Program& program, const codegen::Specialization& facts) override {
+    return make_executable(codegen::cpu::load(program, facts, settings_.target, settings_.cache), team_, program.prints);
+  }
+
+  void adopt_thread() override { pin_thread(settings_.cores); }
+
+ private:
+  /// The system reports the sum over a package, of which a core reaches only its own cluster's share quickly.
+  static constexpr std::size_t most_useful_shared_cache = std::size_t{32} << 20;
+
+  DeviceSettings settings_;
+  Team team_;
+  std::size_t core_cache_bytes_ = cache_bytes(_SC_LEVEL2_CACHE_SIZE, std::size_t{1} << 20) * settings_.cores.size();
+  std::size_t shared_cache_bytes_ =
+      core_cache_bytes_ + std::min(cache_bytes(_SC_LEVEL3_CACHE_SIZE, most_useful_shared_cache), most_useful_shared_cache);
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_device(DeviceSettings settings) { return std::make_unique<CpuDevice>(std::move(settings)); }
+
+}  // namespace trencadis::runtime::cpu

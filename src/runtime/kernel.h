@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "runtime/device.h"
+
+namespace trencadis::runtime {
+
+/// A kernel and the versions of it that have been compiled so far.
+class Kernel {
+ public:
+  /// After this many versions for a device, new shapes run a general one, so a decode loop stops compiling.
+  static constexpr unsigned max_specialized_versions = 8;
+
+  explicit Kernel(KernelObject object);
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+  ~Kernel();
+
+  [[nodiscard]] const KernelObject& object() const { return object_; }
+
+  /// Checks the arguments against the signature and fills in `launch`. Throws InputError.
+  void bind(std::span<const Argument> arguments, const Dims& index_space, codegen::Launch& launch) const;
+
+  void run(Device& device, const codegen::Launch& launch, const StopCheck& should_stop);
+
+ private:
+  struct Version {
+    const Device* device;
+    codegen::Specialization facts;
+    std::unique_ptr<Executable> executable;
+    std::unique_ptr<Version> older;
+  };
+
+  [[nodiscard]] Executable* find(const Device& device, const codegen::Launch& launch, const codegen::Placement& placement) const;
+  Executable& compile(Device& device, const codegen::Launch& launch, const codegen::Placement& placement);
+
+  KernelObject object_;
+  codegen::Program program_;
+  /// A list that only grows, so launches read it without a lock.
+  std::atomic<Version*> newest_ = nullptr;
+  std::mutex compiling_;
+};
+
+}  // namespace trencadis::runtime

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "runtime/device.h"
+#include "runtime/per_process.h"
+
+namespace trencadis::runtime {
+
+/// Completes once, with a time and perhaps a failure.
+class Event {
+ public:
+  void complete(std::exception_ptr failure);
+  [[nodiscard]] bool is_done() const;
+  /// Throws the failure, or Cancelled if `should_stop` says so first.
+  std::chrono::steady_clock::time_point wait(const StopCheck& should_stop = {}) const;
+
+ private:
+  const unsigned generation_ = fork_generation();
+  mutable std::mutex mutex_;
+  mutable std::condition_variable completed_;
+  std::atomic<bool> is_done_ = false;
+  std::exception_ptr failure_;
+  std::chrono::steady_clock::time_point time_;
+};
+
+/// The thread behind a Stream.
+class Queue {
+ public:
+  using Work = std::function<void(const StopCheck&)>;
+
+  explicit Queue(Device& device) : device_(device) {}
+
+  void submit(Work work) { worker_.get(device_).push({.work = std::move(work)}); }
+  /// With `forgives`, the queue goes on after the event even if it has failed.
+  std::shared_ptr<Event> record(bool forgives);
+  void cancel() { worker_.get(device_).cancel(); }
+
+ private:
+  struct Item {
+    Work work;
+    std::shared_ptr<Event> event;
+    bool forgives = false;
+  };
+
+  class Worker {
+   public:
+    explicit Worker(Device& device);
+    ~Worker();
+    void push(Item item);
+    void cancel();
+
+   private:
+    void serve();
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<Item> items_;
+    bool is_closing_ = false;
+    std::uint64_t pushed_ = 0;
+    /// Items numbered below this are cancelled.
+    std::atomic<std::uint64_t> cancelled_ = 0;
+    std::thread thread_;
+  };
+
+  Device& device_;
+  PerProcess<Worker> worker_;
+};
+
+}  // namespace trencadis::runtime

@@ -1,0 +1,117 @@
+// The vendor's compiler command, as a front end to ours.
+
+#include <algorithm>
+#include <filesystem>
+#include <format>
+#include <span>
+#include <vector>
+
+#include "codegen/program.h"
+#include "language/compile.h"
+#include "support/files.h"
+#include "tools/command.h"
+
+namespace trencadis::tools {
+namespace {
+
+constexpr std::string_view usage = R"(usage: tpc-clang [options] FILE...
+Compiles TPC-C to Trencadis kernel objects.
+
+  -march=NAME, -mcpu=NAME   gaudi, gaudi2 (the default) or gaudi3
+  -c                        write a kernel object (the default)
+  -S                        write the portable IR as text
+  -E                        only preprocess
+  -o FILE                   the output, or - for standard output; NAME.o otherwise
+  -I, -D, -U, -W, -w, -x    as for any C compiler
+  -main-function NAME       the entry point
+  -use-printf               keep calls of printf
+
+Optimisation happens at launch and line tables are always kept, so -O and -g change nothing.
+Options that tune Gaudi code are accepted and ignored: -vlm, -slm, -reg-mem-count, -mllvm, --triple.
+)";
+
+enum class Product : std::uint8_t { object, text, preprocessed };
+
+struct Request {
+  CompileOptions options;
+  Product product = Product::object;
+  std::vector<std::string> inputs;
+  std::string output;
+};
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+  return std::ranges::find(choices, word) != choices.end();
+}
+
+Request parse(std::span<char*> words) {
+  Request request;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::string word = words[index];
+    const auto next = [&]() -> std::string {
+      if (++index == words.size()) throw InputError(std::format("{} needs a value", word));
+      return words[index];
+    };
+    const auto value = [&] { return word.size() > 2 ? word.substr(2) : next(); };
+    const std::string_view stem = std::string_view(word).substr(0, 2);
+
+    if (!word.starts_with('-')) {
+      request.inputs.push_back(word);
+    } else if (word.starts_with("-march=") || word.starts_with("-mcpu=")) {
+      request.options.arch = parse_arch(word.substr(word.find('=') + 1));
+    } else if (word == "-S" || word == "-E") {
+      request.product = word == "-S" ? Product::text : Product::preprocessed;
+    } else if (word == "-main-function") {
+      request.options.entry = next();
+    } else if (is_one_of(word, {"-mllvm", "-vlm", "-slm", "-triple", "--triple", "-target"})) {
+      next();
+    } else if (stem == "-o") {
+      request.output = value();
+    } else if (is_one_of(stem, {"-I", "-D", "-U", "-x"})) {
+      request.options.flags.push_back(std::string(stem) + value());
+    } else if (stem == "-W" || word == "-w" || word == "-use-printf") {
+      request.options.flags.push_back(word);
+    } else if (!is_one_of(stem, {"-O", "-g"}) && !is_one_of(word, {"-c", "-reg-mem-count"}) &&
+               !is_one_of(word.substr(0, word.find('=')), {"--triple", "--target", "-std"})) {
+      throw InputError(std::format("unknown option '{}'; see tpc-clang --help", word));
+    }
+  }
+  if (request.inputs.empty()) throw InputError("no input file; see tpc-clang --help");
+  if (request.inputs.size() > 1 && !request.output.empty()) throw InputError("-o needs exactly one input file");
+  return request;
+}
+
+std::string produce(const Request& request, const std::string& input) {
+  const language::Source source{input, read_file(input, language::max_source_bytes)};
+  if (request.product == Product::preprocessed) return language::preprocess(source, request.options);
+  const language::Compiled compiled = language::compile(source, request.options);
+  std::cerr << compiled.warnings;
+  codegen::prepare(compiled.object);  // What would fail at the first launch fails now.
+  return request.product == Product::text ? disassemble(compiled.object) : serialize(compiled.object);
+}
+
+int compile_all(std::span<char*> words) {
+  for (const std::string_view word : words) {
+    if (word == "--version") std::cout << "tpc-clang (Trencadis) " << version() << '\n';
+    if (word == "--help") std::cout << usage;
+    if (word == "--version" || word == "--help") return 0;
+  }
+  const Request request = parse(words);
+  for (const std::string& input : request.inputs) {
+    std::filesystem::path output = request.output;
+    if (output.empty()) output = std::filesystem::path(input).filename().replace_extension(request.product == Product::text ? ".s" : ".o");
+    if (request.output == "-" || (request.output.empty() && request.product == Product::preprocessed)) {
+      std::cout << produce(request, input);
+    } else {
+      check_distinct(input, output);
+      write_file(output, produce(request, input));
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace trencadis::tools
+
+int main(int count, char** words) {
+  return trencadis::tools::run_command("tpc-clang", [&] { return trencadis::tools::compile_all({words + 1, words + count}); });
+}
