@@ -20,3 +20,13 @@ build = cmake --build $(1)/cmake --parallel $$(nproc); cmake --install $(1)/cmak
 
 sdk:
 	@$(call enter,build); $(call configure,build); $(call build,build)
+
+hello: sdk
+	@$(call enter,build); source build/sdk/enable; cd build; bash ../examples/01_add_command_line/run.sh
+
+# The SDK, the C++ tests and the benchmarks' peers.
+development:
+	@$(call enter,all); $(call configure,build,-DTRENCADIS_DEVELOPMENT=ON); $(call build,build)
+
+bench: development
+	@scripts/with-sdk python bench/run.py

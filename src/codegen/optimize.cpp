@@ -43,7 +43,8 @@ bool unroll(llvm::Function& function) {
   const llvm::TargetTransformInfo costs(function.getDataLayout());
   llvm::OptimizationRemarkEmitter remarks(&function);
   bool changed = false;
-  for (llvm::Loop* loop : llvm::reverse(analyses.loops.getLoopsInPreorder())) {
+  const auto loops = analyses.loops.getLoopsInPreorder();
+  for (llvm::Loop* loop : llvm::reverse(loops)) {
     const unsigned trips = analyses.evolution.getSmallConstantTripCount(loop);
     if (!loop->isLoopSimplifyForm() || !should_unroll(*loop, trips, analyses.evolution)) continue;
     changed |= llvm::UnrollLoop(loop, {.Count = trips}, &analyses.loops, &analyses.evolution, &analyses.dominators,
@@ -61,7 +62,7 @@ void canonicalize(llvm::Function& box) {
 void optimize(llvm::Function& function) {
   run_passes(function,
              "sccp,instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,"
-             "loop-mssa(loop-rotate,licm),loop(indvars<no-widen-indvars>,loop-deletion)");
+             "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion)");
   const bool has_unrolled = unroll(function);
   run_passes(function, has_unrolled ? "simplifycfg,instsimplify,sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce,loop-mssa(licm)"
                                     : "simplifycfg,sroa,instcombine<no-verify-fixpoint>,adce,loop-simplify,lcssa");

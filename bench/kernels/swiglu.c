@@ -1,0 +1,16 @@
+// y = gate * sigmoid(gate) * up. A member is 64 columns of 4 rows.
+void main(tensor gate, tensor up, tensor y) {
+  const int5 start = get_index_space_offset();
+  const int5 end = start + get_index_space_size();
+  int5 at = {0};
+
+  for (int column = start[0] * 64; column < end[0] * 64; column += 64) {
+    at[0] = column;
+#pragma loop_unroll(4)
+    for (int row = start[1] * 4; row < end[1] * 4; row++) {
+      at[1] = row;
+      const float64 g = v_f32_ld_tnsr_b(at, gate);
+      v_f32_st_tnsr(at, y, g * v_sigmoid_f32(g) * v_f32_ld_tnsr_b(at, up));
+    }
+  }
+}

@@ -1,0 +1,58 @@
+"""What the machine can do at best: a hand-written streaming loop, or oneDNN. Each is tried in several forms."""
+
+import ctypes
+import functools
+import itertools
+from pathlib import Path
+
+import torch
+
+from cases import Case
+from timing import Timer
+
+LIBRARY = Path(__file__).resolve().parents[1] / "build" / "cmake" / "lib" / "libbench_limits.so"
+
+
+class Stream(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("bytes", ctypes.c_size_t), ("is_read", ctypes.c_int), ("is_written", ctypes.c_int))
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    loaded = ctypes.CDLL(str(LIBRARY))
+    loaded.time_streaming_loop.restype = loaded.time_onednn_matmul.restype = ctypes.c_double
+    return loaded
+
+
+def streaming_loops(case: Case, threads: int) -> dict[str, Timer]:
+    """These leave out vectors of weights and sums, which are small beside the rest."""
+    roles = [(tensor, 1, 0) for tensor in case.inputs]
+    roles += [(tensor.clone(), 1, 1) for tensor in case.updated]  # The loop would spoil the real ones.
+    roles += [(case.output.clone(), 0, 1)] if case.output is not None else []
+    roles = [role for role in roles if role[0].dim() == 2]
+    sizes = [tensor.nbytes // 512 * 512 for tensor, _, _ in roles]
+
+    def timer(thread_count: int, bypass: int, prefetch: int, passes: int) -> float:
+        streams = [Stream(tensor.data_ptr(), size, *use) for (tensor, *use), size in zip(roles, sizes, strict=True)]
+        array = (Stream * len(streams))(*streams)
+        return float(library().time_streaming_loop(array, len(streams), thread_count, bypass, prefetch, passes))
+
+    is_large = sum(sizes) > 8 << 20
+    forms = itertools.product([threads], (0, 1), (0, 1024, 4096)) if is_large else [(1, 0, 0), (threads, 0, 0), (threads, 0, 1024)]
+    return {f"loop {form}": functools.partial(timer, *form) for form in forms}
+
+
+def onednn_products(case: Case, threads: int) -> dict[str, Timer]:
+    a, b = case.inputs
+    c = torch.empty_like(a)
+
+    def timer(thread_count: int, uses_sgemm: int, passes: int) -> float:
+        pointers = [ctypes.c_void_p(tensor.data_ptr()) for tensor in (a, b, c)]
+        return float(library().time_onednn_matmul(*pointers, len(a), thread_count, uses_sgemm, passes))
+
+    forms = itertools.product({1, threads} if len(a) < 256 else {threads}, (0, 1))
+    return {f"oneDNN {form}": functools.partial(timer, *form) for form in forms}
+
+
+def limit_timers(case: Case, threads: int) -> dict[str, Timer]:
+    return (onednn_products if case.kind == "matmul" else streaming_loops)(case, threads)
