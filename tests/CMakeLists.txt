@@ -1,0 +1,22 @@
+find_package(GTest CONFIG REQUIRED)
+
+# One source gives a library for each ABI, and two that lack entry points.
+foreach(variant CURRENT FIRST HALF NONE)
+  add_library(glue_${variant} MODULE cpp/sample_glue.cpp)
+  target_compile_definitions(glue_${variant} PRIVATE GLUE_${variant})
+endforeach()
+
+add_executable(cpp_tests cpp/api_test.cpp cpp/fuzz_test.cpp cpp/glue_test.cpp cpp/host_state_test.cpp cpp/stream_test.cpp
+                         ../src/tools/trencadis/npy_header.cpp)
+target_compile_options(cpp_tests PRIVATE -O0)
+target_compile_definitions(cpp_tests PRIVATE "LIBRARY_FOLDER=\"${CMAKE_LIBRARY_OUTPUT_DIRECTORY}\"")
+target_link_libraries(cpp_tests PRIVATE trencadis tpc_tests_core_ext GTest::gmock GTest::gtest_main
+                                        "${TRENCADIS_ENVIRONMENT}/lib/libLLVMSupport.a")
+target_sources(cpp_tests PRIVATE ../src/kernel/checksum.cpp)
+add_dependencies(cpp_tests glue_CURRENT glue_FIRST glue_HALF glue_NONE)
+
+# Never built: these only put the examples in the list of files that clang-tidy knows how to compile.
+file(GLOB example_sources CONFIGURE_DEPENDS ../examples/*/*.cpp)
+add_library(examples OBJECT EXCLUDE_FROM_ALL ${example_sources})
+target_include_directories(examples PRIVATE ../include/compat)
+set_target_properties(examples PROPERTIES CXX_STANDARD 11)

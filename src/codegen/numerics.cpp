@@ -22,26 +22,28 @@ Val int_to_f32(Val value, bool is_signed) {
   return value.with(is_signed ? value.builder().CreateSIToFP(value, type) : value.builder().CreateUIToFP(value, type));
 }
 
-/// Rounds in another mode, given the nearest f32 and the error of that: the true value minus it.
-/// `error` may be a double. Where it is NaN, the nearest value stands.
+/// Rounds in another mode, given the nearest float and the error of that: the true value minus it.
+/// Either may be a double. Where `error` is NaN, the nearest value stands.
 Val round_again(Val nearest, Val error, Rounding rounding) {
   Builder& builder = nearest.builder();
   const Val bits = nearest.as_int();
   const Val negative = is_negative(nearest);
   const auto has = [&](CmpInst::Predicate relation, Val a, Val b) { return a.with(builder.CreateFCmp(relation, a, b)); };
   const Val outward_error = select(negative, -error, error);
-  const Val too_small = has(CmpInst::FCMP_OGT, outward_error, error.like(0)).resize(32);
-  const Val too_large = has(CmpInst::FCMP_OLT, outward_error, error.like(0)).resize(32);
+  const Val too_small = has(CmpInst::FCMP_OGT, outward_error, error.like(0)).resize(bits.bits());
+  const Val too_large = has(CmpInst::FCMP_OLT, outward_error, error.like(0)).resize(bits.bits());
   switch (rounding) {
     case Rounding::nearest_even: return nearest;
-    case Rounding::zero: return (bits - too_large).as_f32();
-    case Rounding::up: return select(negative, bits - too_large, bits + too_small).as_f32();
-    case Rounding::down: return select(negative, bits + too_small, bits - too_large).as_f32();
-    case Rounding::odd: return ((bits - too_large) | too_large | too_small).as_f32();
+    case Rounding::zero: return (bits - too_large).as(nearest.type());
+    case Rounding::up: return select(negative, bits - too_large, bits + too_small).as(nearest.type());
+    case Rounding::down: return select(negative, bits + too_small, bits - too_large).as(nearest.type());
+    case Rounding::odd: return ((bits - too_large) | too_large | too_small).as(nearest.type());
     case Rounding::half_away: break;
   }
-  const Val step = nearest.with(builder.CreateFPExt((bits + 1).as_f32() - nearest, error.type()));
-  return (bits + has(CmpInst::FCMP_OEQ, step, error.with(builder.CreateFAdd(error, error))).resize(32)).as_f32();
+  const auto as_error = [&](Val value) { return builder.CreateFPExt(value, error.type()); };
+  const Val step = error.with(builder.CreateFSub(as_error((bits + 1).as(nearest.type())), as_error(nearest)));
+  const Val is_tie = has(CmpInst::FCMP_OEQ, step, error.with(builder.CreateFAdd(error, error)));
+  return (bits + (too_small & is_tie.resize(bits.bits()))).as(nearest.type());
 }
 
 /// `a * b + c` in any rounding mode, by way of doubles, in which the product is exact.
@@ -56,7 +58,7 @@ Val directed_fma(Val a, Val b, Val c, DType type, Rounding rounding) {
                                          builder.CreateFSub(addend, addend_taken));
   // An exact zero from unlike signs is -0 when rounding down, and +0 otherwise.
   const Val nearest = rounding == Rounding::down ? -fma(-a, b, -c) : fma(a, b, c);
-  const Val error = a.with(builder.CreateFAdd(builder.CreateFSub(sum, wide(nearest)), lost));
+  const Val error = a.with(builder.CreateFSub(round_again(a.with(sum), a.with(lost), Rounding::odd), wide(nearest)));
   return round_again(nearest, error, type == DType::f32 ? rounding : Rounding::odd) * 1.0;
 }
 

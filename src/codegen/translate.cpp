@@ -156,7 +156,7 @@ class Translator {
       case Instruction::GetElementPtr:
       case Instruction::AddrSpaceCast:
       case Instruction::PtrToInt:
-      case Instruction::IntToPtr: return translate_pointer(cast<llvm::Operator>(instruction));
+      case Instruction::IntToPtr: return translate_pointer(instruction);
       case Instruction::BitCast: return reinterpret(operand(0), slots(instruction.getType()));
       case Instruction::Freeze: return operand(0);
       case Instruction::Select: {
@@ -245,8 +245,7 @@ class Translator {
     return {};
   }
 
-  /// Serves instructions and constant expressions alike.
-  Parts translate_pointer(const llvm::Operator& operation) {
+  Parts translate_pointer(const Instruction& operation) {
     Parts parts = parts_of(operation.getOperand(0));
     if (const auto* step = dyn_cast<llvm::GEPOperator>(&operation)) {
       const unsigned bits = layout_.getIndexTypeSizeInBits(step->getType());
@@ -340,10 +339,8 @@ class Translator {
     if (isa<llvm::GlobalValue>(constant)) throw InputError("TPC-C has no function pointers");
     if (isa<llvm::UndefValue>(constant) || constant->isNullValue()) return zero(constant->getType());
     if (const auto* expression = dyn_cast<llvm::ConstantExpr>(constant)) {
-      if (expression->getOpcode() != Instruction::GetElementPtr && !expression->isCast()) {
-        throw InputError("TPC-C has no such constant expression");
-      }
-      return translate_pointer(cast<llvm::Operator>(*expression));
+      const llvm::unique_value unfolded(expression->getAsInstruction());
+      return translate(cast<Instruction>(*unfolded));
     }
     const auto own_slots = slots(constant->getType());
     if (own_slots.size() == 1 && own_slots[0].type->isVectorTy() == constant->getType()->isVectorTy() && !constant->getType()->isAggregateType()) {

@@ -103,7 +103,6 @@ clang::FunctionDecl* Declarations::make_function(const Intrinsic& intrinsic,
   auto* function = clang::FunctionDecl::Create(
       context, context.getTranslationUnitDecl(), {}, {}, &context.Idents.get(intrinsic.name),
       context.getFunctionType(type_of(intrinsic.result), parameters, info), nullptr, clang::SC_Extern);
-  function->setImplicit();
   llvm::SmallVector<clang::ParmVarDecl*> declarations;
   for (const clang::QualType type : parameters) {
     declarations.push_back(

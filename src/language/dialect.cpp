@@ -49,9 +49,6 @@ class Dialect final : public DynamicRecursiveASTVisitor {
     if (variable->isImplicit()) return true;
     check_type(variable->getType(), variable->getLocation());
     if (variable->getType()->isArrayType()) check_member(variable->getType(), variable->getLocation());
-    if (variable->getType()->isVariablyModifiedType()) {
-      report(sema_, variable->getLocation(), "TPC-C has no arrays of variable length");
-    }
     if (variable->isFileVarDecl() && !variable->isTemplated()) rewrite_initializer(*variable);
     return true;
   }

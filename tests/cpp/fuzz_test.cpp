@@ -1,0 +1,85 @@
+// Mutates valid inputs of the parsers that we wrote. Each repeat of the test has its own seed, which a failure prints.
+
+#include <format>
+#include <random>
+
+#include "kernel/checksum.h"
+#include "kernel/object.h"
+#include "kernels.h"
+#include "tools/trencadis/npy_header.h"
+
+namespace trencadis::test {
+namespace {
+
+class Fuzz : public testing::Test {
+ protected:
+  std::string mutated(std::string bytes, std::string_view alphabet) {
+    for (std::size_t changes = 1 + below(3); changes > 0 && !bytes.empty(); --changes) {
+      const std::size_t place = below(bytes.size());
+      const char fresh = below(2) == 0 ? alphabet[below(alphabet.size())] : static_cast<char>(random_());
+      switch (below(5)) {
+        case 0: bytes.erase(place, below(8)); break;
+        case 1: bytes.insert(place, 1 + below(24), fresh); break;
+        case 2: bytes.insert(place, bytes.substr(below(bytes.size()), below(24))); break;
+        default: bytes[place] = fresh;
+      }
+    }
+    return bytes;
+  }
+
+  /// The parser must return or throw InputError, and must do each at times.
+  void run(const std::string& valid, std::string_view alphabet, const std::function<void(const std::string&)>& parse) {
+    SCOPED_TRACE("seed " + std::to_string(seed_));
+    constexpr int rounds = 5000;
+    int accepted = 0;
+    for (int round = 0; round < rounds; ++round) {
+      try {
+        parse(mutated(valid, alphabet));
+        ++accepted;
+      } catch (const InputError& error) {
+        ASSERT_STRNE(error.what(), "");
+      }
+    }
+    EXPECT_THAT(accepted, testing::AllOf(testing::Gt(0), testing::Lt(rounds)));
+  }
+
+ private:
+  std::size_t below(std::size_t limit) { return random_() % limit; }
+
+  static inline unsigned runs = 0;
+  unsigned seed_ = ++runs;
+  std::mt19937 random_{seed_};
+};
+
+TEST_F(Fuzz, NpyHeaders) {
+  run("{'descr': '<f4', 'fortran_order': False, 'shape': (128, 3), }  \n", "{}()[]'\":, 0129-L", [](const std::string& text) {
+    const auto header = tools::NpyHeader::parse(text);
+    if (header.descr.find('\'') == std::string::npos) {
+      EXPECT_EQ(tools::NpyHeader::parse(header.text()).text(), header.text());
+    }
+  });
+}
+
+TEST_F(Fuzz, KernelObjectsWhoseChecksumIsRight) {
+  const std::string object = serialize({"a.c", Arch::gaudi2, {{"x", true}, {"n", false, DType::u8}}, "bitcode"});
+  run(std::string(unseal(object).value_or("")), std::string_view("\0\1\x7f\xff", 4), [](const std::string& contents) {
+    const std::string again = serialize(parse_object(seal(contents), "fuzz"));
+    EXPECT_TRUE(contents.starts_with(unseal(again).value_or("damaged")));
+  });
+}
+
+TEST_F(Fuzz, PrintfFormats) {
+  std::string calls;
+  for (int index = 0; index < 300; ++index) {
+    calls += "printf(\"";
+    for (const char letter : mutated("a %-5.2f %%%hd%08x %s%n", "%%%sn*$.9lh")) calls += std::format("\\{:03o}", static_cast<unsigned char>(letter));
+    calls += "\", -1);\n";
+  }
+  const Kernel kernel = Kernel::from_source("#pragma tpc_printf(enable)\nvoid main() {" + calls + R"(printf("the end"); })");
+  testing::internal::CaptureStdout();
+  kernel.run({}, {1});
+  EXPECT_THAT(testing::internal::GetCapturedStdout(), testing::EndsWith("the end"));
+}
+
+}  // namespace
+}  // namespace trencadis::test

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from harness import check
+from reference import NUMBERS, awkward, bits, flushed, fused, lanes, width
+
+WIDTHS = ["f32", "bf16", "u8"]
+
+
+def grouped(array):
+    """Indexed by row, dual group, group and element."""
+    return array.reshape(len(array), 4, 2, -1)
+
+
+def byte_mask(word):
+    return np.array([word >> bit & 1 for bit in range(32)], bool)
+
+
+@pytest.mark.parametrize("name", ["u32", "u16", "u8"])
+def test_lane_ids(name):
+    check(f"V_LANE_ID_{width(name)}", np.arange(lanes(name)).astype(f"u{width(name) // 8}")[None])
+
+
+@pytest.mark.parametrize("name", WIDTHS)
+def test_shuffle_stays_in_its_dual_group(rng, name):
+    a, income = awkward(rng, name), awkward(rng, name)
+    control = rng.integers(0, 256, (len(a), 256), np.uint8)
+    expected = income.copy()
+    for (row, lane), byte in np.ndenumerate(control[:, :: a.itemsize]):
+        if byte & 0x80:
+            expected[row, lane] = grouped(a)[row, lane * 4 // lanes(name), byte >> 5 & 1, byte % (32 // a.itemsize)]
+    check(f"v_{name}_shuffle_b(a, control, 0, income)", expected, a=a, control=control, income=income)
+
+
+@pytest.mark.parametrize(("mask", "switches"), [(0xFFFFFFFF, 63), (0x0F0F00FF, 0b101001), (0x12345678, 0b011110)])
+def test_mov_group(rng, mask, switches):
+    a, income = awkward(rng, "u8"), awkward(rng, "u8")
+    expected = income.copy()
+    for dual, group in np.ndindex(4, 2):
+        if switches >> group & switches >> (2 + dual) & 1:
+            np.copyto(grouped(expected)[:, dual, group], grouped(a)[:, dual, 1 - group], where=byte_mask(mask))
+    check(f"as_uchar256(v_f32_mov_group_b(a, {mask}u, {switches}, income))", expected, a=a, income=income)
+
+
+@pytest.mark.parametrize(("mask", "lower", "upper"), [(0xFFFFFFFF, 1, 1), (0x00FF0F01, 0, 1)])
+def test_mov_dual_group_between_every_pair(rng, mask, lower, upper):
+    a, income = awkward(rng, "u8", 16), awkward(rng, "u8", 16)
+    expected = income.copy()
+    written = np.outer([lower, upper], byte_mask(mask)).astype(bool)
+    for row in range(16):
+        np.copyto(grouped(expected)[row, row // 4], grouped(a)[row, row % 4], where=written)
+    check(f"v_u8_mov_dual_group_b(a, {mask}u, row % 4, row / 4, MkWr({lower}, {upper}), income)", expected, a=a, income=income)
+
+
+def test_mov_dual_group_all(rng):
+    a, income = awkward(rng, "bf16"), awkward(rng, "bf16")
+    written = np.array([[1, 1], [1, 0], [0, 0], [0, 1]], bool)[:, :, None]
+    expected = np.where(written, grouped(a)[:, [3, 3, 0, 1]], grouped(income)).reshape(a.shape)
+    check("v_bf16_mov_dual_group_all_b(a, -1, 3, 3, 0, 1, MkWrA(3, 1, 0, 2), income)", expected, a=a, income=income)
+
+
+@pytest.mark.parametrize("group", [0, 1])
+@pytest.mark.parametrize(("name", "stride"), [("bf16", 2), ("i8", 2), ("u8", 4)])
+def test_pack_and_unpack(rng, name, stride, group):
+    a, income = awkward(rng, name), awkward(rng, name)
+    source = grouped(a)[:, :, group]
+    switches = f"SW_GROUP_{group} | SW_STRIDE_{stride}"
+
+    expected = income.copy()
+    count = source.shape[-1] // stride
+    expected.reshape(len(a), 4, -1)[:, :, group * count : (group + 1) * count] = source[:, :, ::stride]
+    check(f"v_{name}_pack_b(a, {switches}, income)", expected, a=a, income=income)
+
+    for half, lane in [(0, 0), (1, stride - 1)]:
+        expected = income.copy()
+        expected.reshape(len(a), 4, -1)[:, :, lane::stride] = np.split(source, stride // 2, -1)[half % (stride // 2)]
+        check(f"v_{name}_unpack_b(a, {switches} | SW_GROUP_HALF_{half} | SW_UNPACK_LANE_{lane}, income)", expected, a=a, income=income)
+
+
+@pytest.mark.parametrize("name", NUMBERS)
+def test_reductions_fill_every_lane(rng, name):
+    a = awkward(rng, name)
+    a[np.isnan(a) | (flushed(a) == 0)] = 1
+    check(f"v_{name}_reduce_min(a)", np.broadcast_to(a.min(1, keepdims=True), a.shape), a=a)
+    check(f"v_{name}_reduce_nolut_max(a)", np.broadcast_to(a.max(1, keepdims=True), a.shape), a=a)
+    if name[0] in "iu":
+        check(f"v_{name}_reduce_add(a)", np.broadcast_to(a.sum(1, a.dtype, keepdims=True), a.shape), a=a)
+        odd = (bits(a) | 1).view(a.dtype)
+        check(f"v_{name}_reduce_mul(a)", np.broadcast_to(odd.prod(1, a.dtype, keepdims=True), a.shape), a=odd)
+
+
+@pytest.mark.parametrize(("name", "order"), [("f32", [16, 32, 8, 1, 2, 4]), ("bf16", [32, 64, 16, 1, 2, 4, 8])])
+def test_float_sums_pair_lanes_in_a_fixed_order(rng, name, order):
+    a = awkward(rng, name, 4)
+    a[1:] = rng.normal(0, 1, a[1:].shape)
+    total = a
+    for distance in order:
+        total = fused(flushed(total), 1.0, flushed(total[:, np.arange(lanes(name)) ^ distance]), name)
+    check(f"v_{name}_reduce_add(a)", total, a=a)

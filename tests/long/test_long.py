@@ -1,0 +1,56 @@
+import os
+import shlex
+import sys
+
+import numpy as np
+import pytest
+
+import trencadis
+from accuracy import FUNCTIONS, worst_error
+from harness import ROOT, command
+
+pytestmark = pytest.mark.long
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_special_functions_on_one_f32_value_in_17(function):
+    chunks = (np.arange(start, start + 17 * 2**22, 17).astype(np.uint32) for start in range(0, 2**32, 17 * 2**22))
+    worst = max(worst_error(function, chunk.view(np.float32).reshape(-1, 64)) for chunk in chunks)
+    print(f"{function}: {worst:.2f} ULP")
+    assert worst <= FUNCTIONS[function][1]
+
+
+def test_every_element_of_a_tensor_above_4_gib():
+    rows, columns = 18_000, 65_536
+    x = np.empty((rows, columns), np.float32)
+    x[:] = np.arange(rows, dtype=np.float32)[:, None]
+    trencadis.kernel(ROOT / "bench" / "kernels" / "scale.c")(x, x, 2, index_space=(columns // 64, rows // 4))
+    assert x.nbytes > 2**32
+    assert (x.min(1) == 2 * np.arange(rows)).all()
+    assert (x.max(1) == 2 * np.arange(rows)).all()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting needs root")
+@pytest.mark.parametrize(
+    ("mount", "message"),
+    [("-o ro", "Read-only file system"), ("-o size=4k && head -c 4096 /dev/zero > cache/filler", "No space left on device")],
+)
+def test_a_cache_folder_that_really_is_read_only_or_full(tmp_path, mount, message):
+    (tmp_path / "cache").mkdir()
+    launch = shlex.join([sys.executable, str(ROOT / "examples" / "03_add_python" / "add.py")])
+    script = f"mount -t tmpfs none cache {mount} && TRENCADIS_CACHE_DIR=cache {launch}"
+    assert message in command("unshare", "--mount", "sh", "-c", script, cwd=tmp_path, status=1).stderr
+
+
+def test_memory_stays_level_over_many_kernels_and_launches(tmp_path):
+    script = """
+import numpy as np, resource, trencadis
+y = np.zeros(64, np.int32)
+for turn in range(600):
+    kernel = trencadis.kernel_from_source(f"void main(tensor y) {{ v_i32_st_tnsr((int5){{0}}, y, {turn}); }}")
+    for _ in range(2000):
+        kernel(y, index_space=1)
+    if turn in (99, 599):
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"""
+    early, late = map(int, command(sys.executable, "-c", script, env=os.environ | {"TRENCADIS_CACHE_DIR": str(tmp_path)}).stdout.split())
+    assert late - early < 8192  # KiB

@@ -1,0 +1,98 @@
+"""The SDK as users meet it: from their own shell, with their own compiler, wherever they put it."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, SDK, command
+
+pytestmark = pytest.mark.packaging
+
+EXAMPLES = ROOT / "examples"
+SYSTEM_PATH = "/usr/bin:/bin"
+needs_system_compiler = pytest.mark.skipif(not shutil.which("g++", path=SYSTEM_PATH), reason="the system has no g++")
+
+
+@pytest.fixture(scope="module")
+def moved_sdk(tmp_path_factory):
+    return shutil.copytree(SDK, tmp_path_factory.mktemp("moved") / "an sdk", symlinks=True)
+
+
+def in_shell(script, sdk=SDK, shell="bash", path=SYSTEM_PATH, **options):
+    """A new shell that has nothing of the pinned environment, and enables an SDK."""
+    settings = {"PATH": path, "TRENCADIS_CACHE_DIR": os.environ["TRENCADIS_CACHE_DIR"]}
+    return command(shutil.which(shell), "-euc", f'source "{sdk}/enable"\n{script}', env=settings, **options)
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_enable_survives_a_move(moved_sdk, shell):
+    result = in_shell('command -v trencadis; echo "$LD_LIBRARY_PATH"; trencadis devices', moved_sdk, shell)
+    assert result.stdout.splitlines()[:2] == [f"{moved_sdk}/bin/trencadis", f"{moved_sdk}/lib"]
+    assert "cpu:0" in result.stdout
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_enable_refuses_a_second_time(moved_sdk, shell):
+    result = in_shell(f'source "{moved_sdk}/enable" || echo "refused: $PATH"', shell=shell)
+    assert result.stdout == f"refused: {SDK}/bin:{SYSTEM_PATH}\n"
+    assert result.stderr.splitlines() == [
+        "ERROR: A Trencadis SDK has already been enabled.",
+        f"Path of enabled Trencadis SDK: {SDK}",
+        "If this is not wanted then please start a new shell.",
+    ]
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_enable_says_that_it_must_be_sourced(shell):
+    assert "source it" in command(shutil.which(shell), SDK / "enable", status=2).stderr
+
+
+def test_binaries_need_only_an_old_c_library_and_export_only_our_names():
+    allowed = re.compile(r"lib(trencadis\w*|c|m|dl|rt|pthread|gcc_s)\.so.*|ld-linux.*")
+    binaries = [*SDK.glob("bin/*"), *SDK.glob("lib/*.so"), *SDK.glob("python/trencadis/*.so")]
+    assert len(binaries) == 9
+    for binary in binaries:
+        dynamic = command("readelf", "--dynamic", "--version-info", binary).stdout
+        assert all(allowed.fullmatch(name) for name in re.findall(r"Shared library: \[(.*)\]", dynamic)), binary
+        assert all(path.startswith("$ORIGIN") and ":" not in path for path in re.findall(r"r(?:un)?path: \[(.*)\]", dynamic))
+        assert all(int(minor) <= 28 for minor in re.findall(r"GLIBC_2\.(\d+)", dynamic)), binary
+        if binary.suffix == ".so":
+            exported = command("nm", "--dynamic", "--defined-only", "--just-symbols", binary).stdout.split()
+            assert [name for name in exported if not re.search("9trencadis|9tpc_tests|PyInit", name)] == []
+
+
+def test_the_command_line_example(tmp_path):
+    path = f"{Path(sys.executable).parent}:{SYSTEM_PATH}"
+    result = in_shell(f'bash "{EXAMPLES}/01_add_command_line/run.sh"', path=path, cwd=tmp_path)
+    assert result.stdout == "sum: all 1000 elements match exactly\n"
+
+
+@needs_system_compiler
+def test_the_cpp_example_as_cpp11_with_the_systems_compiler(moved_sdk, tmp_path):
+    build = f'g++ -std=c++11 -Wall -Wextra -Wpedantic -Werror "{EXAMPLES}/02_add_cpp/add.cpp" -ltrencadis -o add'
+    assert in_shell(f'{build}; ./add "{EXAMPLES}/add.c"', moved_sdk, cwd=tmp_path).stdout == "999 + 999 = 1998\n"
+    # An exception crosses from our C++ library to the program's.
+    assert "cannot read absent.c" in in_shell("./add absent.c", moved_sdk, cwd=tmp_path, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [("03_add_python/add.py", "999 + 999 = 1998\n"), ("04_matrix_product/product.py", "the 30 x 100 product matches NumPy's\n")],
+)
+def test_the_python_examples(moved_sdk, script, output):
+    assert in_shell(f'"{sys.executable}" "{EXAMPLES / script}"', moved_sdk).stdout == output
+
+
+@needs_system_compiler
+def test_the_kernel_library_example(tmp_path):
+    cmake = shutil.which("cmake")
+    script = f"""
+        "{cmake}" -S "{EXAMPLES}/05_kernel_library" -B . -DCMAKE_CXX_FLAGS='-Wall -Werror' >&2
+        "{cmake}" --build . >&2
+        ./simulate
+        ./use_library libleaky_relu.so"""
+    assert in_shell(script, cwd=tmp_path).stdout == "-1 -0.5 0 2 4 6 \n" * 2
