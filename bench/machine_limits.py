@@ -30,7 +30,8 @@ def streaming_loops(case: Case, threads: int) -> dict[str, Timer]:
     roles += [(tensor.clone(), 1, 1) for tensor in case.updated]  # The loop would spoil the real ones.
     roles += [(case.output.clone(), 0, 1)] if case.output is not None else []
     roles = [role for role in roles if role[0].dim() == 2]
-    sizes = [tensor.nbytes // 512 * 512 for tensor, _, _ in roles]
+    shortest = min(tensor.nbytes for tensor, _, _ in roles)
+    sizes = [shortest // 2048 * 2048 * (tensor.nbytes // shortest) for tensor, _, _ in roles]
 
     def timer(thread_count: int, bypass: int, prefetch: int, passes: int) -> float:
         streams = [Stream(tensor.data_ptr(), size, *use) for (tensor, *use), size in zip(roles, sizes, strict=True)]

@@ -65,13 +65,13 @@ void move(std::span<const Stream> streams, std::span<const std::size_t> step_byt
 
 }  // namespace
 
-/// The seconds that one pass over the streams takes. Each is aligned to 64 bytes, and a multiple of the shortest.
+/// The seconds that one pass over the streams takes. Each is aligned to 64 bytes, and about a multiple of the shortest.
 extern "C" [[gnu::visibility("default")]] double time_streaming_loop(const Stream* first, int count, int threads, int bypasses_caches,
                                                                     int prefetch_bytes, int passes) {
   const std::span streams(first, count);
-  const std::size_t steps = std::ranges::min(streams, {}, &Stream::bytes).bytes / block_bytes;
+  const std::size_t steps = std::ranges::min(streams, {}, &Stream::bytes).bytes / (count == 1 ? 8 : 2) / block_bytes;
   std::vector<std::size_t> step_bytes;
-  for (const Stream& stream : streams) step_bytes.push_back(stream.bytes / steps);
+  for (const Stream& stream : streams) step_bytes.push_back(stream.bytes / steps / block_bytes * block_bytes);
 
   std::barrier together(threads);
   std::chrono::steady_clock::time_point start;

@@ -38,13 +38,6 @@ void check_size(std::uint64_t bytes) {
   }
 }
 
-llvm::GlobalVariable* worker_memory(llvm::Module& module, std::uint64_t bytes) {
-  auto* type = llvm::ArrayType::get(llvm::Type::getInt8Ty(module.getContext()), bytes);
-  auto* global = new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::InternalLinkage, llvm::Constant::getNullValue(type), "local");
-  global->setAlignment(object_alignment);
-  return global;
-}
-
 /// One pointer operand of a load, a store, a copy or a fill.
 struct Reference {
   llvm::Use* pointer;
@@ -225,6 +218,14 @@ void unfold_addresses(llvm::Function& box) {
 }
 
 }  // namespace
+
+llvm::GlobalVariable* worker_memory(llvm::Module& module, std::uint64_t bytes, bool is_zeroed) {
+  auto* type = llvm::ArrayType::get(llvm::Type::getInt8Ty(module.getContext()), bytes);
+  llvm::Constant* contents = is_zeroed ? llvm::Constant::getNullValue(type) : llvm::UndefValue::get(type);
+  auto* global = new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::InternalLinkage, contents, "local");
+  global->setAlignment(object_alignment);
+  return global;
+}
 
 Value* LocalMemory::variable(llvm::Type* type, std::uint64_t bytes) {
   check_size(bytes);

@@ -10,11 +10,13 @@ namespace trencadis::codegen {
 /// The most that a kernel's arrays may take, on each core. A card has 96 KiB.
 inline constexpr std::uint64_t max_local_bytes = std::uint64_t{4} << 20;
 
+/// Memory that each worker has its own copy of, and keeps for a run of boxes.
+llvm::GlobalVariable* worker_memory(llvm::Module& module, std::uint64_t bytes, bool is_zeroed = true);
+
 /// The variables, arrays and globals of a kernel, as objects of its box function.
 ///
 /// Every object starts at zero or at its initial value, for each box. The exception is a large global with no
-/// initial value, which is how kernels ask for vector local memory: it stays a global of the module, and a
-/// back end gives each worker its own, zeroed before a run of boxes and kept between them.
+/// initial value, which is how kernels ask for vector local memory: that is worker memory.
 class LocalMemory {
  public:
   explicit LocalMemory(llvm::Function& box) : box_(box) {}

@@ -53,10 +53,21 @@ bool unroll(llvm::Function& function) {
   return changed;
 }
 
+/// LLVM may skip the iterations of a loop that has no effects, even if one of them would never end.
+void keep_endless_loops(llvm::Function& function) {
+  LoopAnalyses analyses(function);
+  for (const llvm::Loop* loop : analyses.loops.getLoopsInPreorder()) {
+    const auto has_effects = [](const llvm::BasicBlock* block) { return llvm::any_of(*block, std::mem_fn(&llvm::Instruction::mayHaveSideEffects)); };
+    if (llvm::any_of(loop->blocks(), has_effects) || analyses.evolution.hasLoopInvariantBackedgeTakenCount(loop)) continue;
+    llvm::IRBuilder<>(loop->getHeader()->getTerminator()).CreateIntrinsic(llvm::Intrinsic::sideeffect, {});
+  }
+}
+
 }  // namespace
 
 void canonicalize(llvm::Function& box) {
   run_passes(box, "simplifycfg,instsimplify,sroa,early-cse,simplifycfg,adce,loop-mssa(loop-rotate),simplifycfg");
+  keep_endless_loops(box);
 }
 
 void optimize(llvm::Function& function) {

@@ -11,7 +11,7 @@ namespace {
 constexpr llvm::StringRef prefix = "primitive.";
 constexpr std::array names{"fadd",      "fsub",         "fmul",          "fdiv",     "fma",          "fmin",   "fmax",
                            "sqrt",      "fcmp",         "round",         "to_int",   "scale",        "from_half", "to_half",
-                           "pack_bf16", "permute",      "tensor_field",  "scalar",   "load",         "store",  "update",
+                           "pack_bf16", "permute",      "tensor_field",  "scalar", "turn",   "load",         "store",  "update",
                            "load_element", "store_element", "prefetch",  "gather",   "table",        "print",  "fault"};
 static_assert(names.size() == static_cast<std::size_t>(Primitive::fault) + 1);
 
@@ -120,6 +120,12 @@ bool Access::writes() const {
 }
 
 bool Access::is_element() const { return kind_ == Primitive::load_element || kind_ == Primitive::store_element; }
+
+bool Access::covers_whole_vector() const {
+  const auto* first = llvm::dyn_cast<llvm::ConstantInt>(from());
+  const auto* end = llvm::dyn_cast<llvm::ConstantInt>(to());
+  return first != nullptr && first->isZero() && end != nullptr && end->equalsInt(vector_bytes);
+}
 
 std::optional<unsigned> Access::known_tensor() const {
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(tensor());

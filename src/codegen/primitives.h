@@ -41,6 +41,8 @@ enum class Primitive : std::uint8_t {
   tensor_field,  // (tensor, Field, dimension)
   scalar,        // (index)
 
+  turn,  // (): which of its runs this is, for a box that a back end runs in several
+
   // Tensors: see Access.
   load,
   store,
@@ -101,10 +103,14 @@ class Access {
   static std::optional<Access> of(llvm::Instruction& instruction);
   static std::vector<Access> all_in(llvm::Function& function);
 
+  /// The same access again, with what is known about it.
+  [[nodiscard]] Access copy(Builder& builder) const { return {*llvm::cast<llvm::CallInst>(builder.Insert(call_->clone())), kind_}; }
+
   [[nodiscard]] llvm::CallInst& call() const { return *call_; }
   [[nodiscard]] Primitive kind() const { return kind_; }
   [[nodiscard]] bool writes() const;
   [[nodiscard]] bool is_element() const;
+  [[nodiscard]] bool covers_whole_vector() const;
   /// The type of what is read or written.
   [[nodiscard]] llvm::Type* type() const { return writes() ? data()->getType() : call_->getType(); }
 

@@ -139,6 +139,20 @@ llvm::BasicBlock* split_off_rest(Builder& builder) {
   return rest;
 }
 
+void loop_until(Val begin, Val end, llvm::function_ref<Val(Val)> body) {
+  Builder& builder = begin.builder();
+  llvm::BasicBlock* rest = split_off_rest(builder);
+  auto* header = llvm::BasicBlock::Create(builder.getContext(), "", rest->getParent(), rest);
+  llvm::BasicBlock* before = builder.CreateBr(header)->getParent();
+  builder.SetInsertPoint(header);
+  llvm::PHINode* counter = builder.CreatePHI(begin.type(), 2);
+  const Val step = body(begin.with(counter));
+  const Val next = begin.with(builder.CreateAdd(counter, step, "", /*HasNUW=*/true, /*HasNSW=*/true));
+  counter->addIncoming(begin, before);
+  counter->addIncoming(next, builder.CreateCondBr(less(next, end), header, rest)->getParent());
+  builder.SetInsertPoint(rest, rest->begin());
+}
+
 Parts branch(Val condition, llvm::function_ref<Parts()> if_true, llvm::function_ref<Parts()> if_false) {
   if (const auto known = condition.constant()) return *known != 0 ? if_true() : if_false();
   Builder& builder = condition.builder();

@@ -6,6 +6,7 @@
 
 #include <list>
 
+#include "codegen/cpu/progression.h"
 #include "codegen/passes.h"
 #include "codegen/specialize.h"
 
@@ -33,29 +34,14 @@ std::optional<Reach> reach_of(const Access& access, unsigned axis, const Special
   return Reach{from->getSExtValue() >> shift, to->getSExtValue() >> shift};
 }
 
-/// A coordinate that moves by a fixed step in each iteration of a loop.
-struct Progression {
+/// A bounds test on a coordinate that moves by a fixed step. Inside a tensor the coordinate has not wrapped,
+/// so the interior can be worked out in exact arithmetic.
+struct Test : Progression {
   Access access;
   unsigned axis;
   Reach reach;
-  const SCEV* start;
-  std::int64_t step;
   llvm::Value* first_value = nullptr;
 };
-
-/// `start + step * k`, without the wrap of 32-bit arithmetic. Where that is inside a tensor, the two agree.
-std::optional<Progression> progression_of(const Access& access, unsigned axis, Reach reach, const llvm::Loop& loop,
-                                          llvm::ScalarEvolution& evolution) {
-  const SCEV* coordinate = evolution.getSCEV(access.coordinate(axis));
-  if (evolution.isLoopInvariant(coordinate, &loop)) return Progression{access, axis, reach, coordinate, 0};
-  llvm::Type* word_type = access.tensor()->getType();
-  const auto* recurrence = dyn_cast<llvm::SCEVAddRecExpr>(evolution.getTruncateExpr(coordinate, word_type));
-  if (recurrence == nullptr || recurrence->getLoop() != &loop || !recurrence->isAffine() || reach.first != 0) return std::nullopt;
-  const auto* step = dyn_cast<llvm::SCEVConstant>(recurrence->getStepRecurrence(evolution));
-  if (step == nullptr) return std::nullopt;
-  return Progression{access, axis, reach, evolution.getSignExtendExpr(recurrence->getStart(), coordinate->getType()),
-                     step->getAPInt().getSExtValue()};
-}
 
 Val floor_divide(Val value, std::int64_t divisor) {
   if (llvm::isPowerOf2_64(divisor)) return value.ashr(static_cast<int>(llvm::Log2_64(divisor)));
@@ -73,7 +59,7 @@ class InteriorSplit {
     const SCEV* repeats = evolution.getBackedgeTakenCount(&loop_);
     llvm::SCEVExpander expander(evolution, "interior");
     if (!loop_.isLoopSimplifyForm() || loop_.getExitingBlock() != loop_.getLoopLatch() ||
-        llvm::isa<llvm::SCEVCouldNotCompute>(repeats) || !find_progressions(evolution, expander)) {
+        llvm::isa<llvm::SCEVCouldNotCompute>(repeats) || !find_tests(evolution, expander)) {
       return false;
     }
     llvm::Instruction* before = loop_.getLoopPreheader()->getTerminator();
@@ -81,9 +67,9 @@ class InteriorSplit {
     builder_.SetInsertPoint(before);
     end_ = Val(builder_, expander.expandCodeFor(repeats, nullptr, before)).resize(64) + 1;
     begin_ = end_.like(0);
-    for (Progression& progression : progressions_) {
-      progression.first_value = expander.expandCodeFor(progression.start, nullptr, before);
-      narrow_to(progression);
+    for (Test& test : tests_) {
+      test.first_value = expander.expandCodeFor(test.start, nullptr, before);
+      narrow_to(test);
     }
     blocks_.assign(loop_.block_begin(), loop_.block_end());
     header_ = loop_.getHeader();
@@ -120,10 +106,10 @@ class InteriorSplit {
 
     builder_.SetInsertPoint(twin_header);
     const Val counter(builder_, twins[iteration]);
-    for (const Progression& progression : progressions_) {
-      if (const auto twin = Access::of(*llvm::cast<llvm::Instruction>(twins[&progression.access.call()]))) {
-        twin->set_inside(progression.axis);
-        if (progression.step != 0) twin->set_coordinate(progression.axis, counter.with(progression.first_value) + counter * progression.step);
+    for (const Test& test : tests_) {
+      if (const auto twin = Access::of(*llvm::cast<llvm::Instruction>(twins[&test.access.call()]))) {
+        twin->set_inside(test.axis);
+        if (test.step != 0) twin->set_coordinate(test.axis, counter.with(test.first_value) + counter * test.step);
       }
     }
     builder_.CreateBr(llvm::cast<llvm::BasicBlock>(twins[body]));
@@ -151,7 +137,7 @@ class InteriorSplit {
 
  private:
   /// A test costs about as much as one vector instruction, so a loop with many of those can keep its tests.
-  bool find_progressions(llvm::ScalarEvolution& evolution, llvm::SCEVExpander& expander) {
+  bool find_tests(llvm::ScalarEvolution& evolution, llvm::SCEVExpander& expander) {
     constexpr std::size_t vector_instructions_per_test = 12;
     std::size_t vector_instructions = 0;
     for (llvm::BasicBlock* block : loop_.blocks()) {
@@ -161,14 +147,14 @@ class InteriorSplit {
         for (unsigned axis = 0; access && axis < max_rank; ++axis) {
           const auto reach = reach_of(*access, axis, facts_);
           if (!reach || access->is_inside(axis) || is_too_narrow(*access, axis, *reach)) continue;
-          const auto progression = progression_of(*access, axis, *reach, loop_, evolution);
-          if (progression && expander.isSafeToExpandAt(progression->start, loop_.getLoopPreheader()->getTerminator())) {
-            progressions_.push_back(*progression);
+          const auto progression = Progression::of(access->coordinate(axis), loop_, evolution);
+          if (progression && reach->first == 0 && expander.isSafeToExpandAt(progression->start, loop_.getLoopPreheader()->getTerminator())) {
+            tests_.push_back({*progression, *access, axis, *reach});
           }
         }
       }
     }
-    return !progressions_.empty() && vector_instructions <= vector_instructions_per_test * progressions_.size();
+    return !tests_.empty() && vector_instructions <= vector_instructions_per_test * tests_.size();
   }
 
   [[nodiscard]] bool is_too_narrow(const Access& access, unsigned axis, Reach reach) const {
@@ -176,18 +162,18 @@ class InteriorSplit {
     return size && *size < reach.end - reach.first;
   }
 
-  void narrow_to(const Progression& progression) {
-    const Val start(builder_, progression.first_value);
-    const Val size = field_of(facts_, start.with(progression.access.tensor()), Field::size, progression.axis);
+  void narrow_to(const Test& test) {
+    const Val start(builder_, test.first_value);
+    const Val size = field_of(facts_, start.with(test.access.tensor()), Field::size, test.axis);
     // How far the coordinate may fall, and rise, before the access leaves the tensor.
-    Val room_behind = start + progression.reach.first;
-    Val room_ahead = size - progression.reach.end - start;
-    if (progression.step == 0) {
+    Val room_behind = start;
+    Val room_ahead = size - test.reach.end - start;
+    if (test.step == 0) {
       end_ = select(less(room_behind | room_ahead, 0), end_.like(0), end_);
       return;
     }
-    if (progression.step < 0) std::swap(room_behind, room_ahead);
-    const std::int64_t step = std::abs(progression.step);
+    if (test.step < 0) std::swap(room_behind, room_ahead);
+    const std::int64_t step = std::abs(test.step);
     begin_ = max(begin_, -floor_divide(room_behind, step));
     end_ = min(end_, floor_divide(room_ahead, step) + 1);
   }
@@ -195,7 +181,7 @@ class InteriorSplit {
   llvm::Loop& loop_;
   const Specialization& facts_;
   Builder builder_;
-  std::vector<Progression> progressions_;
+  std::vector<Test> tests_;
   Val begin_;
   Val end_;
   std::vector<llvm::BasicBlock*> blocks_;

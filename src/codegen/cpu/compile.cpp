@@ -4,9 +4,11 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include "codegen/cpu/bounds.h"
+#include "codegen/cpu/entry.h"
 #include "codegen/cpu/lower_arithmetic.h"
 #include "codegen/cpu/lower_tensors.h"
 #include "codegen/cpu/memory_hints.h"
+#include "codegen/cpu/panels.h"
 #include "codegen/cpu/schedule.h"
 #include "codegen/cpu/split_vectors.h"
 #include "codegen/cpu/worker.h"
@@ -42,9 +44,11 @@ Schedule lower(llvm::Module& module, const Program& program, const Specializatio
   // These reason about one box, whose offsets have known ranges.
   prove_bounds(box, facts);
   mark_streaming_stores(box, program, facts);
-  add_prefetches(box, schedule, facts);
+  pack_panels(box, schedule, program, facts);
+  const std::vector<Strand> strands = separate_strands(box, schedule, program, facts);
+  for (const Strand& strand : strands) add_prefetches(*strand.box, schedule, facts);
 
-  llvm::Function& entry = build_entry(box, schedule, facts);
+  llvm::Function& entry = build_entry(strands, schedule, facts);
   set_target(entry, target);
   run_passes(entry, "simplifycfg,loop-mssa(licm)");
   split_off_interiors(entry, facts);

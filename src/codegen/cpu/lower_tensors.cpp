@@ -178,7 +178,7 @@ class LoweredAccess {
   void prefetch() const {
     for (unsigned line = 0; line < vector_bytes; line += cache_line_bytes) {
       builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
-                               {builder_.CreatePtrAdd(address_, builder_.getInt64(line)), builder_.getInt32(0), builder_.getInt32(access_.operation()), builder_.getInt32(1)});
+                               {builder_.CreatePtrAdd(address_, builder_.getInt64(line)), /*write=*/builder_.getInt32(0), /*locality=*/builder_.getInt32(3), /*data=*/builder_.getInt32(1)});
     }
   }
 

@@ -1,7 +1,9 @@
 #include "codegen/cpu/sampler.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 
+#include "codegen/cpu/progression.h"
 #include "codegen/specialize.h"
 
 namespace trencadis::codegen::cpu {
@@ -37,12 +39,20 @@ class Substitution : public llvm::SCEVRewriteVisitor<Substitution> {
   const Sampler::Box& box_;
 };
 
-bool depends_on_data(const SCEV* formula) {
-  return llvm::SCEVExprContains(formula, [](const SCEV* part) {
+/// Whether a formula has a part that could not be worked out, such as a loaded index, and that is computed
+/// from the box's offset along `dimension`.
+bool depends_on_moved_data(const SCEV* formula, unsigned dimension) {
+  return llvm::SCEVExprContains(formula, [&](const SCEV* part) {
     const auto* unknown = llvm::dyn_cast<llvm::SCEVUnknown>(part);
     if (unknown == nullptr) return false;
-    const auto primitive = primitive_of(unknown->getValue());
-    return primitive != Primitive::scalar && primitive != Primitive::tensor_field;
+    llvm::SmallSetVector<const llvm::Value*, 16> sources;
+    sources.insert(unknown->getValue());
+    for (std::size_t next = 0; next < sources.size(); ++next) {
+      const auto* argument = llvm::dyn_cast<llvm::Argument>(sources[next]);
+      if (argument != nullptr && argument->getArgNo() == dimension) return true;
+      if (const auto* instruction = llvm::dyn_cast<llvm::Instruction>(sources[next])) sources.insert_range(instruction->operand_values());
+    }
+    return false;
   });
 }
 
@@ -86,10 +96,31 @@ std::optional<Extents> Sampler::movement(const Access& access, unsigned dimensio
     const SCEV* coordinate = analyses_.evolution.getSCEV(access.coordinate(axis));
     const SCEV* before = evaluate(coordinate, here);
     const auto* step = llvm::dyn_cast<llvm::SCEVConstant>(analyses_.evolution.getMinusSCEV(evaluate(coordinate, next), before));
-    if (step == nullptr || depends_on_data(before)) return std::nullopt;
+    if (step == nullptr || depends_on_moved_data(before, dimension)) return std::nullopt;
     result.at(axis) = static_cast<std::int32_t>(step->getAPInt().getSExtValue());
   }
   return result;
+}
+
+std::optional<Extents> Sampler::steps(const Access& access, const llvm::Loop& loop) {
+  Extents result{};
+  for (unsigned axis = 0; axis < max_rank; ++axis) {
+    const auto progression = Progression::of(access.coordinate(axis), loop, analyses_.evolution);
+    if (!progression) return std::nullopt;
+    result.at(axis) = static_cast<std::int32_t>(progression->step);
+  }
+  return result;
+}
+
+bool Sampler::start_together(const Access& a, const Access& b) {
+  constexpr int few_elements = 16;
+  llvm::ScalarEvolution& evolution = analyses_.evolution;
+  for (unsigned axis = 0; axis < max_rank; ++axis) {
+    const auto start = [&](const Access& access) { return evaluate(evolution.getSCEV(access.coordinate(axis)), middle()); };
+    const auto distance = evolution.computeConstantDifference(start(a), start(b));
+    if (!distance || distance->abs().ugt(axis == 0 ? few_elements : 0)) return false;
+  }
+  return a.tensor() == b.tensor();
 }
 
 std::int64_t Sampler::bytes_between(const Access& access, const Extents& movement) const {

@@ -16,6 +16,9 @@ class Sampler {
     Extents size;
   };
 
+  /// Steps up to this long look like one stream to the memory system.
+  static constexpr std::int64_t near_bytes = 1024;
+
   Sampler(llvm::Function& box, const Specialization& facts);
 
   /// The index space, with a typical extent wherever the specialization leaves one open.
@@ -29,8 +32,16 @@ class Sampler {
   /// How far an access's coordinates move when the box moves by one along `dimension`, if by a fixed amount.
   std::optional<Extents> movement(const Access& access, unsigned dimension);
 
-  /// That distance in bytes.
+  /// How far they move in one iteration of a loop, if by a fixed amount.
+  std::optional<Extents> steps(const Access& access, const llvm::Loop& loop);
+
+  /// Whether two accesses start at the same vector of one tensor, give or take a few elements.
+  bool start_together(const Access& a, const Access& b);
+
+  /// Such a distance in bytes.
   [[nodiscard]] std::int64_t bytes_between(const Access& access, const Extents& movement) const;
+
+  [[nodiscard]] bool is_near(const Access& access, const Extents& movement) const { return std::abs(bytes_between(access, movement)) <= near_bytes; }
 
   LoopAnalyses& analyses() { return analyses_; }
 

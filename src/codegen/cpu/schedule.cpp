@@ -1,8 +1,6 @@
 #include "codegen/cpu/schedule.h"
 
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/MDBuilder.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include <cmath>
 #include <numeric>
@@ -51,7 +49,7 @@ std::int32_t choose_tile(llvm::Function& function, Sampler& sampler, Sampler::Bo
 
 /// How much new memory a step along the dimension brings in, where a far jump counts for more than a near one.
 double traffic(llvm::Function& function, Sampler& sampler, unsigned dimension) {
-  constexpr double near_bytes = 1024;
+  constexpr double near_bytes = Sampler::near_bytes;
   constexpr double unknown_jump = 1 << 20;
   double total = 0;
   for (const Access& access : Access::all_in(function)) {
@@ -86,55 +84,6 @@ void fix_box_sizes(llvm::Function& box, const Schedule& schedule) {
     llvm::Argument* size = box.getArg(max_rank + dimension);
     if (schedule.tile.at(dimension) == 1) size->replaceAllUsesWith(llvm::ConstantInt::get(size->getType(), 1));
   }
-}
-
-llvm::Function& build_entry(llvm::Function& box, const Schedule& schedule, const Specialization& facts) {
-  llvm::LLVMContext& context = box.getContext();
-  llvm::Type* pointer = llvm::PointerType::getUnqual(context);
-  auto* entry = llvm::Function::Create(llvm::FunctionType::get(box.getReturnType(), {pointer, pointer, pointer}, false),
-                                       llvm::Function::ExternalLinkage, entry_name, box.getParent());
-  entry->setDoesNotThrow();
-  Builder builder(llvm::BasicBlock::Create(context, "", entry), llvm::TargetFolder(box.getDataLayout()));
-
-  std::array<Val, 2 * max_rank> bounds;
-  for (auto [index, bound] : llvm::enumerate(bounds)) {
-    llvm::LoadInst* load = builder.CreateLoad(builder.getInt32Ty(), builder.CreateConstGEP1_32(builder.getInt32Ty(), entry->getArg(2), index));
-    const std::int64_t first = index < max_rank ? 0 : 1;
-    const llvm::APInt end(32, first + facts.index_space.at(index % max_rank));
-    load->setMetadata(llvm::LLVMContext::MD_range, llvm::MDBuilder(context).createRange(llvm::APInt(32, first), end));
-    bound = {builder, load};
-  }
-
-  llvm::SmallVector<llvm::Value*> arguments(2 * max_rank, builder.getInt32(1));
-  std::vector<std::function<void()>> loop_ends;
-  for (const std::int32_t dimension : llvm::reverse(schedule.order)) {
-    arguments[dimension] = builder.getInt32(0);
-    if (facts.index_space.at(dimension) == 1) continue;
-    llvm::BasicBlock* before = builder.GetInsertBlock();
-    builder.SetInsertPoint(builder.CreateBr(llvm::BasicBlock::Create(context, "", entry))->getSuccessor(0));
-    llvm::PHINode* offset = builder.CreatePHI(builder.getInt32Ty(), 2);
-    offset->addIncoming(bounds.at(dimension), before);
-    const Val end = bounds.at(max_rank + dimension);
-    const std::int32_t tile = schedule.tile.at(dimension);
-    const Val size = tile == 1 ? end.like(1) : min(end - end.with(offset), tile);
-    arguments[dimension] = offset;
-    arguments[max_rank + dimension] = size;
-    loop_ends.emplace_back([=, &builder, &context] {
-      const Val next = end.with(builder.CreateAdd(offset, size, "", true, true));
-      offset->addIncoming(next, builder.GetInsertBlock());
-      auto* after = llvm::BasicBlock::Create(context, "", entry);
-      builder.CreateCondBr(less(next, end), offset->getParent(), after);
-      builder.SetInsertPoint(after);
-    });
-  }
-  llvm::CallInst* call = builder.CreateCall(&box, arguments);
-  for (const auto& close : llvm::reverse(loop_ends)) close();
-  builder.CreateRetVoid();
-
-  llvm::InlineFunctionInfo info;
-  llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false);
-  box.eraseFromParent();
-  return *entry;
 }
 
 }  // namespace trencadis::codegen::cpu

@@ -15,7 +15,4 @@ Schedule choose_schedule(llvm::Function& box, const Specialization& facts);
 /// Makes the size of the box a constant 1 wherever the schedule allows, so that the kernel's own loops fold.
 void fix_box_sizes(llvm::Function& box, const Schedule& schedule);
 
-/// Adds the Entry function, whose loops run the boxes of a range, and inlines `box` into it.
-llvm::Function& build_entry(llvm::Function& box, const Schedule& schedule, const Specialization& facts);
-
 }  // namespace trencadis::codegen::cpu

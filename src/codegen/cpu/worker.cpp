@@ -125,7 +125,8 @@ void move_locals_to_scratch(llvm::Function& entry) {
     const llvm::Align alignment = object->getPointerAlignment(entry.getDataLayout());
     used = llvm::alignTo(used, alignment);
     llvm::Value* place = builder.CreatePtrAdd(scratch, builder.getInt64(used));
-    if (llvm::isa<llvm::GlobalVariable>(object) && !object->use_empty()) builder.CreateMemSet(place, builder.getInt8(0), bytes, alignment);
+    const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(object);
+    if (global != nullptr && global->getInitializer()->isNullValue() && !global->use_empty()) builder.CreateMemSet(place, builder.getInt8(0), bytes, alignment);
     object->replaceAllUsesWith(place);
     used += bytes;
   }
