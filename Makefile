@@ -30,3 +30,40 @@ development:
 
 bench: development
 	@scripts/with-sdk python bench/run.py
+
+# Kernels for AVX2 come from other code than those for this CPU, so the language is tested on both.
+test: development
+	@TRENCADIS_CACHE_DIR=off build/cmake/bin/cpp_tests --gtest_brief=1
+	@TRENCADIS_CPU_TARGET=x86-64-v3 scripts/with-sdk pytest -q tests/language tests/runtime/test_scheduling.py
+	@scripts/with-sdk pytest -q
+
+# LLVM's libraries are not instrumented, so its headers must not poison the memory that they share.
+# Python keeps some memory until it exits, so leaks are looked for in the C++ tests alone.
+test-long: export TRENCADIS_CACHE_DIR = off
+test-long: export ASAN_OPTIONS = allow_user_poisoning=0:allocator_may_return_null=1
+test-long: development
+	@scripts/with-sdk pytest -q -s -m long
+	@$(call enter,all); $(call configure,build/thread,-DTRENCADIS_DEVELOPMENT=ON -DTRENCADIS_SANITIZE=thread); \
+	  cmake --build build/thread/cmake --parallel $$(nproc) --target cpp_tests
+	@setarch -R build/thread/cmake/bin/cpp_tests --gtest_brief=1 --gtest_filter='Stream.*:Kernel.*' --gtest_repeat=5
+	@$(call enter,all); sanitizers=address,undefined; \
+	  $(call configure,build/address,-DTRENCADIS_DEVELOPMENT=ON -DTRENCADIS_SANITIZE=$$sanitizers); $(call build,build/address)
+	@build/address/cmake/bin/cpp_tests --gtest_brief=1
+	@build/address/cmake/bin/cpp_tests --gtest_brief=1 --gtest_filter='Fuzz.*' --gtest_repeat=100 | tail -n 1
+	@$(call enter,all); source build/address/sdk/enable; ASAN_OPTIONS+=:detect_leaks=0 \
+	  LD_PRELOAD="$$environment/lib/libasan.so $$environment/lib/libstdc++.so.6" pytest -q -m 'not long and not packaging'
+
+c_files = git ls-files --cached --others --exclude-standard '*.c' '*.cpp' '*.h' '*.hpp'
+
+# clang-tidy cannot read GCC's precompiled headers, so it gets compile commands of its own.
+lint:
+	@$(call enter,all); $(c_files) | xargs clang-format --dry-run --Werror; ruff format --check --quiet; ruff check --quiet; mypy
+	@$(call enter,all); $(call configure,build/lint,-DTRENCADIS_DEVELOPMENT=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON); \
+	  cmake --build build/lint/cmake --target generated_sources; \
+	  run-clang-tidy -quiet -hide-progress -j $$(nproc) -p build/lint/cmake -extra-arg=-Wno-unknown-warning-option
+
+format:
+	@$(call enter,all); $(c_files) | xargs clang-format -i; ruff check --quiet --fix-only; ruff format --quiet
+
+clean:
+	rm -rf build

@@ -62,21 +62,50 @@ def streaming_cases(rows: int, columns: int) -> Iterator[Case]:
     indices = torch.randperm(rows, dtype=torch.int32)
     taps = torch.tensor([[[[0.0, 1, 0], [1, -4, 1], [0, 1, 0]]]])
 
-    def case(name: str, space: tuple[int, ...], inputs: list[Tensor], output: Tensor, reference: Callable[..., Any],
-             alternative: Callable[[], Any], *scalars: float) -> Case:
+    def case(
+        name: str,
+        space: tuple[int, ...],
+        inputs: list[Tensor],
+        output: Tensor,
+        reference: Callable[..., Any],
+        alternative: Callable[[], Any],
+        *scalars: float,
+    ) -> Case:
         return Case(name, "streaming", space, inputs, output, reference, [alternative], scalars=list(scalars))
 
     yield case("scale", blocks(a), [a], y, lambda x: x * 0.5, lambda: torch.mul(a, 0.5, out=y), 0.5)
     yield case("add", blocks(a), [a, b], y, lambda p, q: p + q, lambda: torch.add(a, b, out=y))
-    yield case("add_bf16", blocks(a16, 128), [a16, b16], y16, lambda p, q: p + q, lambda: torch.add(a16, b16, out=y16))
-    yield case("leaky_relu", blocks(a), [a], y, lambda x: functional.leaky_relu(x, 0.1),
-               lambda: torch._C._nn.leaky_relu(a, 0.1, out=y), 0.1)
+    yield case(
+        "add_bf16",
+        blocks(a16, 128),
+        [a16, b16],
+        y16,
+        lambda p, q: p + q,
+        lambda: torch.add(a16, b16, out=y16),
+    )
+    yield case(
+        "leaky_relu",
+        blocks(a),
+        [a],
+        y,
+        lambda x: functional.leaky_relu(x, 0.1),
+        lambda: torch._C._nn.leaky_relu(a, 0.1, out=y),
+        0.1,
+    )
     yield case("cast_to_bf16", blocks(a, 128), [b], narrow, lambda x: x.bfloat16(), lambda: narrow.copy_(b))
     yield case("cast_to_f32", blocks(a, 128), [narrow], y, lambda x: x.float(), lambda: y.copy_(narrow))
     yield case("row_sum", (rows,), [a], sums, lambda x: x.sum(-1), lambda: torch.sum(a, -1, out=sums))
-    yield case("stencil", blocks(a), [a], y, laplacian, lambda: functional.conv2d(a[None, None], taps, padding=1))
-    yield case("gather", blocks(a), [a, indices], y, lambda table, index: table.index_select(0, index),
-               lambda: torch.index_select(a, 0, indices, out=y))
+    yield case(
+        "stencil", blocks(a), [a], y, laplacian, lambda: functional.conv2d(a[None, None], taps, padding=1)
+    )
+    yield case(
+        "gather",
+        blocks(a),
+        [a, indices],
+        y,
+        lambda table, index: table.index_select(0, index),
+        lambda: torch.index_select(a, 0, indices, out=y),
+    )
 
 
 def compound_cases(rows: int, columns: int) -> Iterator[Case]:
@@ -89,12 +118,33 @@ def compound_cases(rows: int, columns: int) -> Iterator[Case]:
 
     yield Case("swiglu", "compound", blocks(a), [a, b], y, swiglu)
     yield Case("swiglu_bf16", "compound", blocks(a16, 128), [a16, b16], y16, swiglu)
-    yield Case("bias_gelu", "compound", blocks(a), [a, bias], y, lambda x, s: functional.gelu(x + s, approximate="tanh"))
-    yield Case("softmax", "compound", (rows,), [a], y, lambda x: x.softmax(-1), [lambda: torch.softmax(a, -1, out=y)])
-    yield Case("add_rms_norm", "compound", (rows,), [a, b, weight], y,
-               lambda x, r, w: functional.rms_norm(x + r, (columns,), w, 1e-5))
-    yield Case("layer_norm", "compound", (rows,), [a, weight, bias], y,
-               lambda x, w, s: functional.layer_norm(x, (columns,), w, s))
+    yield Case(
+        "bias_gelu",
+        "compound",
+        blocks(a),
+        [a, bias],
+        y,
+        lambda x, s: functional.gelu(x + s, approximate="tanh"),
+    )
+    yield Case(
+        "softmax", "compound", (rows,), [a], y, lambda x: x.softmax(-1), [lambda: torch.softmax(a, -1, out=y)]
+    )
+    yield Case(
+        "add_rms_norm",
+        "compound",
+        (rows,),
+        [a, b, weight],
+        y,
+        lambda x, r, w: functional.rms_norm(x + r, (columns,), w, 1e-5),
+    )
+    yield Case(
+        "layer_norm",
+        "compound",
+        (rows,),
+        [a, weight, bias],
+        y,
+        lambda x, w, s: functional.layer_norm(x, (columns,), w, s),
+    )
     state = [b, torch.randn(rows, columns), torch.rand(rows, columns) + 0.5]
     yield Case("adam", "compound", blocks(a), [a], None, adam, [fused_adam(a, *state)], state, [1e-3])
 
@@ -106,4 +156,6 @@ def cases(size: str, shape: tuple[int, int] | None = None) -> Iterator[Case]:
     yield from compound_cases(rows, columns)
     order = rows if shape else MATRIX_SIZES[size]
     a, b, c = (torch.randn(order, order) for _ in range(3))
-    yield Case("matmul", "matmul", blocks(c, 64, 6), [a, b], c, lambda p, q: p @ q, [lambda: torch.mm(a, b, out=c)])
+    yield Case(
+        "matmul", "matmul", blocks(c, 64, 6), [a, b], c, lambda p, q: p @ q, [lambda: torch.mm(a, b, out=c)]
+    )

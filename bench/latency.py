@@ -23,13 +23,25 @@ def first_results() -> list[dict[str, str | float]]:
     """
 
     def run(name: str, side: str, folder: str) -> float:
-        settings = {"TRENCADIS_CACHE_DIR": f"{folder}/{name}", "TORCHINDUCTOR_CACHE_DIR": f"{folder}/torch", "TMPDIR": folder}
+        settings = {
+            "TRENCADIS_CACHE_DIR": f"{folder}/{name}",
+            "TORCHINDUCTOR_CACHE_DIR": f"{folder}/torch",
+            "TMPDIR": folder,
+        }
         command = [sys.executable, str(HERE / "first_result.py"), name, side]
-        return float(subprocess.run(command, env=os.environ | settings, check=True, capture_output=True, text=True).stdout)
+        return float(
+            subprocess.run(
+                command, env=os.environ | settings, check=True, capture_output=True, text=True
+            ).stdout
+        )
 
     with tempfile.TemporaryDirectory() as folder:
         return [
-            {"kernel": name, "trencadis": run(name, "trencadis", folder), "compiled": run(name, "torch", folder)}
+            {
+                "kernel": name,
+                "trencadis": run(name, "trencadis", folder),
+                "compiled": run(name, "torch", folder),
+            }
             for name in ("scale", "add", "swiglu_bf16", "softmax", "add_rms_norm")
         ]
 

@@ -14,7 +14,12 @@ LIBRARY = Path(__file__).resolve().parents[1] / "build" / "cmake" / "lib" / "lib
 
 
 class Stream(ctypes.Structure):
-    _fields_ = (("data", ctypes.c_void_p), ("bytes", ctypes.c_size_t), ("is_read", ctypes.c_int), ("is_written", ctypes.c_int))
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("bytes", ctypes.c_size_t),
+        ("is_read", ctypes.c_int),
+        ("is_written", ctypes.c_int),
+    )
 
 
 @functools.cache
@@ -34,12 +39,20 @@ def streaming_loops(case: Case, threads: int) -> dict[str, Timer]:
     sizes = [shortest // 2048 * 2048 * (tensor.nbytes // shortest) for tensor, _, _ in roles]
 
     def timer(thread_count: int, bypass: int, prefetch: int, passes: int) -> float:
-        streams = [Stream(tensor.data_ptr(), size, *use) for (tensor, *use), size in zip(roles, sizes, strict=True)]
+        streams = [
+            Stream(tensor.data_ptr(), size, *use) for (tensor, *use), size in zip(roles, sizes, strict=True)
+        ]
         array = (Stream * len(streams))(*streams)
-        return float(library().time_streaming_loop(array, len(streams), thread_count, bypass, prefetch, passes))
+        return float(
+            library().time_streaming_loop(array, len(streams), thread_count, bypass, prefetch, passes)
+        )
 
     is_large = sum(sizes) > 8 << 20
-    forms = itertools.product([threads], (0, 1), (0, 1024, 4096)) if is_large else [(1, 0, 0), (threads, 0, 0), (threads, 0, 1024)]
+    forms = (
+        itertools.product([threads], (0, 1), (0, 1024, 4096))
+        if is_large
+        else [(1, 0, 0), (threads, 0, 0), (threads, 0, 1024)]
+    )
     return {f"loop {form}": functools.partial(timer, *form) for form in forms}
 
 

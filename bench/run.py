@@ -58,8 +58,12 @@ def checked_timer(case: Case) -> Timer:
         output.fill_(torch.nan)
     kernel(*arguments, index_space=space)
     for actual, wanted in zip(case.updated + outputs, expected, strict=True):
-        tolerance = 2e-2 if actual.dtype == torch.bfloat16 else 1e-3 if case.name in ("matmul", "row_sum") else 1e-5
-        torch.testing.assert_close(actual, wanted, rtol=tolerance, atol=tolerance * float(wanted.abs().mean()))
+        tolerance = (
+            2e-2 if actual.dtype == torch.bfloat16 else 1e-3 if case.name in ("matmul", "row_sum") else 1e-5
+        )
+        torch.testing.assert_close(
+            actual, wanted, rtol=tolerance, atol=tolerance * float(wanted.abs().mean())
+        )
     return timer_of(lambda: kernel(*arguments, index_space=space))
 
 
@@ -80,7 +84,10 @@ def measure(case: Case, size: str, turns: int) -> Row:
 
 
 def print_row(row: Row) -> None:
-    times = "".join(f"{time * 1e6:13.1f}" for time in (row.seconds, row.eager_seconds, row.compiled_seconds, row.limit_seconds))
+    times = "".join(
+        f"{time * 1e6:13.1f}"
+        for time in (row.seconds, row.eager_seconds, row.compiled_seconds, row.limit_seconds)
+    )
     print(f"{row.kernel:14}{row.size:8}{times}{row.speedup:11.2f}x{row.share_of_limit:9.0%}", flush=True)
 
 
@@ -91,15 +98,19 @@ def print_summary(rows: list[Row]) -> None:
             chosen = [row for row in rows if row.size == size and kind in ("all", row.kind)]
             if chosen:
                 speedups, shares = [row.speedup for row in chosen], [row.share_of_limit for row in chosen]
-                print(f"{kind:14}{size:8}{statistics.geometric_mean(speedups):11.2f}x{min(speedups):7.2f}x"
-                      f"{statistics.geometric_mean(shares):10.0%}{min(shares):8.0%}")
+                print(
+                    f"{kind:14}{size:8}{statistics.geometric_mean(speedups):11.2f}x{min(speedups):7.2f}x"
+                    f"{statistics.geometric_mean(shares):10.0%}{min(shares):8.0%}"
+                )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernels", nargs="*", help="time only these, and leave out the latencies")
     parser.add_argument("--size", action="append", choices=SIZES, help="time only this size")
-    parser.add_argument("--shape", nargs=2, type=int, metavar=("ROWS", "COLUMNS"), help="time this shape instead")
+    parser.add_argument(
+        "--shape", nargs=2, type=int, metavar=("ROWS", "COLUMNS"), help="time this shape instead"
+    )
     parser.add_argument("--turns", type=int, default=7)
     parser.add_argument("--json", type=Path, default=HERE.parent / "build" / "bench.json")
     options = parser.parse_args()
@@ -110,7 +121,9 @@ def main() -> None:
     torch.set_grad_enabled(False)
     machine = f"{trencadis.devices()['cpu']}; PyTorch {torch.__version__}"
     print(f"{machine}; times in microseconds\n")
-    print(f"{'kernel':14}{'size':8}{'Trencadis':>13}{'eager':>13}{'compiled':>13}{'limit':>13}{'vs PyTorch':>12}{'of limit':>9}")
+    print(
+        f"{'kernel':14}{'size':8}{'Trencadis':>13}{'eager':>13}{'compiled':>13}{'limit':>13}{'vs PyTorch':>12}{'of limit':>9}"
+    )
     rows = []
     for size in ["custom"] if options.shape else options.size or SIZES:
         for case in cases(size, options.shape):
@@ -122,7 +135,10 @@ def main() -> None:
     report: dict[str, object] = {"machine": machine, "kernels": [asdict(row) for row in rows]}
     if not (options.kernels or options.size or options.shape):
         report["warm_call"] = calls = warm_call(options.turns)
-        print("\nwarm call, microseconds:", ", ".join(f"{name} {time * 1e6:.2f}" for name, time in calls.items()))
+        print(
+            "\nwarm call, microseconds:",
+            ", ".join(f"{name} {time * 1e6:.2f}" for name, time in calls.items()),
+        )
         report["first_result"] = firsts = first_results()
         print("\nsource to first result, seconds:")
         for first in firsts:

@@ -11,7 +11,9 @@ Function = Callable[[Values], Values]
 TANH_REACH = 0.625
 
 
-def fit(function: Function, low: float, high: float, terms: int, weight: Function = np.ones_like) -> list[float]:
+def fit(
+    function: Function, low: float, high: float, terms: int, weight: Function = np.ones_like
+) -> list[float]:
     """The polynomial with the least largest weighted error, lowest power first.
 
     Lawson's iteration finds it. Each coefficient is rounded to f32 in turn, and the rest are fitted again.
@@ -49,7 +51,9 @@ def braces(values: list[float]) -> str:
 def main() -> None:
     reach = np.log(2) / 2 * 1.001
     exp = fit(lambda r: (np.expm1(r) - r) / r**2, -reach, reach, 5, lambda r: r**2 / np.exp(r))
-    log = fit(lambda f: (np.log1p(f) - f) / f**2, 0.5**0.5 - 1, 2**0.5 - 1, 9, lambda f: f**2 / np.abs(np.log1p(f)))
+    log = fit(
+        lambda f: (np.log1p(f) - f) / f**2, 0.5**0.5 - 1, 2**0.5 - 1, 9, lambda f: f**2 / np.abs(np.log1p(f))
+    )
     tanh = fit(lambda s: (np.tanh(s**0.5) / s**0.5 - 1) / s, 0, TANH_REACH**2, 5, lambda s: s)
     rows = table(lambda x: np.sinc(x / np.pi), 64) + table(np.cos, 64)
     columns = ",\n".join(braces(list(column)) for column in zip(*rows, strict=True))

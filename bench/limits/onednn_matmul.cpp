@@ -59,17 +59,20 @@ class SpinningPool final : public dnnl::threadpool_interop::threadpool_iface {
 }  // namespace
 
 /// The seconds that c = a @ b takes, for row-major square matrices, by the matmul primitive or by sgemm.
-extern "C" [[gnu::visibility("default")]] double time_onednn_matmul(float* a, float* b, float* c, int size, int threads, int uses_sgemm, int passes) {
+extern "C" [[gnu::visibility("default")]] double time_onednn_matmul(float* a, float* b, float* c, int size,
+                                                                    int threads, int uses_sgemm, int passes) {
   SpinningPool pool(threads);
   dnnl_threadpool_interop_set_max_concurrency(threads);
   const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
   const dnnl::stream stream = dnnl::threadpool_interop::make_stream(engine, &pool);
   const dnnl::memory::desc layout({size, size}, dnnl::memory::data_type::f32, dnnl::memory::format_tag::ab);
   const dnnl::matmul product(dnnl::matmul::primitive_desc(engine, layout, layout, layout));
-  const std::unordered_map<int, dnnl::memory> operands{
-      {DNNL_ARG_SRC, {layout, engine, a}}, {DNNL_ARG_WEIGHTS, {layout, engine, b}}, {DNNL_ARG_DST, {layout, engine, c}}};
+  const std::unordered_map<int, dnnl::memory> operands{{DNNL_ARG_SRC, {layout, engine, a}},
+                                                       {DNNL_ARG_WEIGHTS, {layout, engine, b}},
+                                                       {DNNL_ARG_DST, {layout, engine, c}}};
   const auto pass = [&] {
-    if (uses_sgemm != 0) dnnl::threadpool_interop::sgemm('N', 'N', size, size, size, 1, a, size, b, size, 0, c, size, &pool);
+    if (uses_sgemm != 0)
+      dnnl::threadpool_interop::sgemm('N', 'N', size, size, size, 1, a, size, b, size, 0, c, size, &pool);
     if (uses_sgemm == 0) product.execute(stream, operands);
   };
   pass();

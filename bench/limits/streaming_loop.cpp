@@ -37,8 +37,10 @@ struct Method {
 };
 
 /// The streams advance together, a step at a time, as they do in a kernel.
-void move(std::span<const Stream> streams, std::span<const std::size_t> step_bytes, std::size_t first_step, std::size_t end_step, Method method) {
-  Register sums[registers_per_block] = {};  // NOLINT(modernize-avoid-c-arrays): std::array would drop the alignment.
+void move(std::span<const Stream> streams, std::span<const std::size_t> step_bytes, std::size_t first_step,
+          std::size_t end_step, Method method) {
+  Register sums[registers_per_block] =
+      {};  // NOLINT(modernize-avoid-c-arrays): std::array would drop the alignment.
   for (std::size_t step = first_step; step < end_step; ++step) {
     for (std::size_t index = 0; index < streams.size(); ++index) {
       const Stream stream = streams[index];
@@ -65,11 +67,14 @@ void move(std::span<const Stream> streams, std::span<const std::size_t> step_byt
 
 }  // namespace
 
-/// The seconds that one pass over the streams takes. Each is aligned to 64 bytes, and about a multiple of the shortest.
-extern "C" [[gnu::visibility("default")]] double time_streaming_loop(const Stream* first, int count, int threads, int bypasses_caches,
-                                                                    int prefetch_bytes, int passes) {
+/// The seconds that one pass over the streams takes. Each is aligned to 64 bytes, and about a multiple of the
+/// shortest.
+extern "C" [[gnu::visibility("default")]] double time_streaming_loop(const Stream* first, int count,
+                                                                     int threads, int bypasses_caches,
+                                                                     int prefetch_bytes, int passes) {
   const std::span streams(first, count);
-  const std::size_t steps = std::ranges::min(streams, {}, &Stream::bytes).bytes / (count == 1 ? 8 : 2) / block_bytes;
+  const std::size_t steps =
+      std::ranges::min(streams, {}, &Stream::bytes).bytes / (count == 1 ? 8 : 2) / block_bytes;
   std::vector<std::size_t> step_bytes;
   for (const Stream& stream : streams) step_bytes.push_back(stream.bytes / steps / block_bytes * block_bytes);
 

@@ -16,14 +16,16 @@ extern "C" api::GlueCodeReturn GetKernelGuids(api::DeviceId device, uint32_t* co
   return api::GLUE_SUCCESS;
 }
 
-extern "C" api::GlueCodeReturn InstantiateTpcKernel(const api::HabanaKernelParams* node, api::HabanaKernelInstantiation* answer) {
+extern "C" api::GlueCodeReturn InstantiateTpcKernel(const api::HabanaKernelParams* node,
+                                                    api::HabanaKernelInstantiation* answer) {
   if (node->inputTensorNr != 1) return api::GLUE_INCOMPATIBLE_INPUT_COUNT;
   if (node->outputTensorNr != 1) return api::GLUE_INCOMPATIBLE_OUTPUT_COUNT;
   const api::TensorGeometry& x = node->inputTensors[0].geometry;
   const api::TensorGeometry& y = node->outputTensors[0].geometry;
   if (x.dataType != api::DATA_F32 || y.dataType != api::DATA_F32) return api::GLUE_INCOMPATIBLE_DATA_TYPE;
   if (x.dims != 2) return api::GLUE_INCOMPATIBLE_INPUT_SIZE;
-  if (y.dims != 2 || y.maxSizes[0] != x.maxSizes[0] || y.maxSizes[1] != x.maxSizes[1]) return api::GLUE_INCOMPATIBLE_OUTPUT_SIZE;
+  if (y.dims != 2 || y.maxSizes[0] != x.maxSizes[0] || y.maxSizes[1] != x.maxSizes[1])
+    return api::GLUE_INCOMPATIBLE_OUTPUT_SIZE;
   if (node->nodeParams.nodeParamsSize != sizeof(float)) return api::GLUE_UNSUPPORTED_LAYER_CONFIGURATION;
 
   answer->indexSpaceRank = 2;

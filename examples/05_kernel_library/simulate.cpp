@@ -6,7 +6,8 @@
 
 namespace api = tpc_lib_api;
 
-extern "C" api::GlueCodeReturn InstantiateTpcKernel(const api::HabanaKernelParams*, api::HabanaKernelInstantiation*);
+extern "C" api::GlueCodeReturn InstantiateTpcKernel(const api::HabanaKernelParams*,
+                                                    api::HabanaKernelInstantiation*);
 
 int main() {
   std::vector<float> x = {-4, -2, 0, 2, 4, 6};
@@ -33,7 +34,8 @@ int main() {
   const uint32_t floats_in_two_dimensions = 2 | 0x3 << 8 | 1 << 16;
   std::vector<tpc_tests::TensorDesc2> descriptors;
   for (const float* data : {x.data(), y.data()}) {
-    descriptors.push_back({{reinterpret_cast<uint64_t>(data)}, 0, floats_in_two_dimensions, {{3, 1}, {2, 3}}});
+    descriptors.push_back(
+        {{reinterpret_cast<uint64_t>(data)}, 0, floats_in_two_dimensions, {{3, 1}, {2, 3}}});
   }
   VPEStats stats;
   if (tpc_tests::RunSimulation(node, answer, descriptors, stats) == 0) return 1;

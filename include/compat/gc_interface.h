@@ -223,7 +223,8 @@ struct NodeName {
 
 using pfnGetKernelNames = GlueCodeReturn_t (*)(char** names, unsigned* count, DeviceId_t);
 using pfnHabanaKernel = GlueCodeReturn_t (*)(HabanaKernelParams_t*, HabanaKernelInstantiation_t*);
-using pfnGetSupportedDataLayout = GlueCodeReturn_t (*)(DeviceId_t, NodeName*, NodeDataLayouts*, unsigned* count);
+using pfnGetSupportedDataLayout = GlueCodeReturn_t (*)(DeviceId_t, NodeName*, NodeDataLayouts*,
+                                                       unsigned* count);
 
 }  // namespace gcapi
 

@@ -179,8 +179,9 @@ struct DimIndexSpaceMapping {
 struct TensorAccessPattern {
   union {
     struct {
-      uint32_t allRequired : 1, memsetBeforeExecution : 1, inputsReusability : 16, inputReusabilityBinding : 1,
-          sparseAccess : 1, noRmwAccess : 1, fullyAccessedOnce : 1, fullyWritten : 1;
+      uint32_t allRequired : 1, memsetBeforeExecution : 1, inputsReusability : 16,
+          inputReusabilityBinding : 1, sparseAccess : 1, noRmwAccess : 1, fullyAccessedOnce : 1,
+          fullyWritten : 1;
     };
     uint32_t Value;
   };
@@ -267,7 +268,8 @@ struct ShapeInferenceOutput {
 
 using pfnGetKernelGuids = GlueCodeReturn (*)(DeviceId, uint32_t* count, GuidInfo*);
 using pfnInstantiateTpcKernel = GlueCodeReturn (*)(const HabanaKernelParams*, HabanaKernelInstantiation*);
-using pfnGetSupportedDataLayout = GlueCodeReturn (*)(const HabanaKernelParams*, NodeDataLayouts*, uint32_t* count);
+using pfnGetSupportedDataLayout = GlueCodeReturn (*)(const HabanaKernelParams*, NodeDataLayouts*,
+                                                     uint32_t* count);
 using pfnGetShapeInference = GlueCodeReturn (*)(DeviceId, const ShapeInferenceParams*, ShapeInferenceOutput*);
 using pfnGetLibVersion = uint64_t (*)();
 

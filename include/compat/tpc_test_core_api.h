@@ -37,9 +37,11 @@ struct TestConfigurations {
 /// Returns the host's nanoseconds in place of a cycle count, or 0 after printing why it failed.
 __attribute__((visibility("default"))) unsigned RunSimulation(
     const tpc_lib_api::HabanaKernelParams& params, const tpc_lib_api::HabanaKernelInstantiation& instance,
-    std::vector<TensorDesc2>& descriptors, VPEStats& stats, IndexSpaceMappingTest_t mode = e_accessPatternDefaultMode,
+    std::vector<TensorDesc2>& descriptors, VPEStats& stats,
+    IndexSpaceMappingTest_t mode = e_accessPatternDefaultMode,
     const std::vector<IndexSpaceMappingTest_t>& input_modes = {},
-    const std::vector<IndexSpaceMappingTest_t>& output_modes = {}, const TestConfigurations& configuration = {});
+    const std::vector<IndexSpaceMappingTest_t>& output_modes = {},
+    const TestConfigurations& configuration = {});
 
 /// The same for glue in the first ABI.
 __attribute__((visibility("default"))) unsigned RunSimulation(

@@ -31,8 +31,9 @@ class TRENCADIS_API KernelLibrary {
   std::vector<std::string> guids(Arch arch = Arch::gaudi2) const;
 
   /// `parameters` holds the bytes of the node's parameter struct. Throws InputError with the glue's answer.
-  Node instantiate(const std::string& guid, const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs,
-                   const std::string& parameters = std::string(), Arch arch = Arch::gaudi2) const;
+  Node instantiate(const std::string& guid, const std::vector<Tensor>& inputs,
+                   const std::vector<Tensor>& outputs, const std::string& parameters = std::string(),
+                   Arch arch = Arch::gaudi2) const;
 
  private:
   std::shared_ptr<glue::Library> library_;

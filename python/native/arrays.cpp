@@ -22,7 +22,8 @@ std::optional<DType> integer_type(bool is_signed, std::size_t bytes) {
 
 [[noreturn]] void refuse_type(PyObject* array) {
   const Owned name = own(PyObject_Str(own(PyObject_GetAttrString(array, "dtype")).get()));
-  throw InputError(std::format("kernels cannot use its type, {}; convert it, for example to float32", text_of(name.get())));
+  throw InputError(std::format("kernels cannot use its type, {}; convert it, for example to float32",
+                               text_of(name.get())));
 }
 
 /// The types of ml_dtypes get their numbers when it is imported, so they are known by name.
@@ -49,7 +50,8 @@ std::optional<DType> type_of(PyArrayObject* array) {
 std::optional<DType> type_of(DLDataType type) {
   if (type.lanes != 1) return std::nullopt;
   switch (type.code) {
-    case kDLFloat: return type.bits == 32 ? DType::f32 : type.bits == 16 ? std::optional(DType::f16) : std::nullopt;
+    case kDLFloat:
+      return type.bits == 32 ? DType::f32 : type.bits == 16 ? std::optional(DType::f16) : std::nullopt;
     case kDLBfloat: return DType::bf16;
     case kDLFloat8_e4m3: return DType::f8;
     case kDLFloat8_e5m2: return DType::h8;
@@ -61,16 +63,19 @@ std::optional<DType> type_of(DLDataType type) {
 }
 
 Tensor make_view(void* data, bool is_writable, DType type, const Dims& shape, const Dims& strides) {
-  return is_writable ? Tensor(data, type, shape, strides) : Tensor(static_cast<const void*>(data), type, shape, strides);
+  return is_writable ? Tensor(data, type, shape, strides)
+                     : Tensor(static_cast<const void*>(data), type, shape, strides);
 }
 
 Tensor view_of_numpy(PyObject* object) {
   auto* array = reinterpret_cast<PyArrayObject*>(object);
   const auto type = type_of(array);
   if (!type) refuse_type(object);
-  if (PyArray_ISBYTESWAPPED(array)) throw InputError("it is big-endian; convert it with .astype(a.dtype.newbyteorder('='))");
+  if (PyArray_ISBYTESWAPPED(array))
+    throw InputError("it is big-endian; convert it with .astype(a.dtype.newbyteorder('='))");
   const auto rank = static_cast<std::size_t>(PyArray_NDIM(array));
-  return make_view(PyArray_DATA(array), PyArray_ISWRITEABLE(array), *type, {PyArray_SHAPE(array), rank}, {PyArray_STRIDES(array), rank});
+  return make_view(PyArray_DATA(array), PyArray_ISWRITEABLE(array), *type, {PyArray_SHAPE(array), rank},
+                   {PyArray_STRIDES(array), rank});
 }
 
 Tensor view_of_dlpack(PyObject* object, const DLTensor& tensor, bool is_writable) {
@@ -82,8 +87,10 @@ Tensor view_of_dlpack(PyObject* object, const DLTensor& tensor, bool is_writable
   const Dims shape(tensor.shape, static_cast<std::size_t>(tensor.ndim));
   std::array<std::int64_t, max_rank> strides{};
   const std::size_t given = tensor.strides != nullptr ? shape.size() : 0;
-  for (std::size_t axis = 0; axis < given; ++axis) strides[axis] = tensor.strides[axis] * (tensor.dtype.bits / 8);
-  return make_view(static_cast<std::byte*>(tensor.data) + tensor.byte_offset, is_writable, *type, shape, {strides.data(), given});
+  for (std::size_t axis = 0; axis < given; ++axis)
+    strides[axis] = tensor.strides[axis] * (tensor.dtype.bits / 8);
+  return make_view(static_cast<std::byte*>(tensor.data) + tensor.byte_offset, is_writable, *type, shape,
+                   {strides.data(), given});
 }
 
 /// DLPack's table of C functions for a type of array, which saves making a capsule in each call.
@@ -92,9 +99,13 @@ const DLPackExchangeAPI* exchange_for(PyTypeObject* type) {
   static const DLPackExchangeAPI* last_table = nullptr;
   if (type == last_type) return last_table;
   const Owned capsule(PyObject_GetAttrString(reinterpret_cast<PyObject*>(type), "__dlpack_c_exchange_api__"));
-  const auto* table = capsule ? static_cast<const DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.get(), "dlpack_exchange_api")) : nullptr;
+  const auto* table =
+      capsule
+          ? static_cast<const DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.get(), "dlpack_exchange_api"))
+          : nullptr;
   PyErr_Clear();
-  const bool is_usable = table != nullptr && table->header.version.major == DLPACK_MAJOR_VERSION && table->dltensor_from_py_object_no_sync != nullptr;
+  const bool is_usable = table != nullptr && table->header.version.major == DLPACK_MAJOR_VERSION &&
+                         table->dltensor_from_py_object_no_sync != nullptr;
   Py_IncRef(reinterpret_cast<PyObject*>(type));
   Py_DecRef(reinterpret_cast<PyObject*>(std::exchange(last_type, type)));
   last_table = is_usable ? table : nullptr;
@@ -123,7 +134,8 @@ Tensor view_of(PyObject* array, std::vector<Owned>& keep) {
     return view_of_dlpack(array, tensor, !requires_grad(array));
   }
   if (PyObject_HasAttrString(array, "__dlpack__") == 0) {
-    throw InputError(std::format("it must be a NumPy array or a PyTorch tensor, not {}", text_of(own(PyType_GetName(Py_TYPE(array))).get())));
+    throw InputError(std::format("it must be a NumPy array or a PyTorch tensor, not {}",
+                                 text_of(own(PyType_GetName(Py_TYPE(array))).get())));
   }
   // An unconsumed capsule frees its tensor when it goes. A read-only array refuses to make this kind.
   PyObject* capsule = keep.emplace_back(own(PyObject_CallMethod(array, "__dlpack__", nullptr))).get();

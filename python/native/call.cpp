@@ -25,17 +25,20 @@ std::string names_of(const std::vector<Parameter>& parameters) {
 
 std::size_t position_of(std::string_view name, const std::vector<Parameter>& parameters) {
   const auto found = std::ranges::find(parameters, name, &Parameter::name);
-  if (found == parameters.end()) throw InputError(std::format("the kernel has no parameter '{}'; it has {}", name, names_of(parameters)));
+  if (found == parameters.end())
+    throw InputError(std::format("the kernel has no parameter '{}'; it has {}", name, names_of(parameters)));
   return found - parameters.begin();
 }
 
 Call sort_out(const std::vector<Parameter>& parameters, PyObject* positional, PyObject* keywords) {
   const auto given = static_cast<std::size_t>(PyTuple_Size(positional));
   if (given > parameters.size()) {
-    throw InputError(std::format("the kernel takes {} arguments ({}), but {} were given", parameters.size(), names_of(parameters), given));
+    throw InputError(std::format("the kernel takes {} arguments ({}), but {} were given", parameters.size(),
+                                 names_of(parameters), given));
   }
   Call call{.values = std::vector<PyObject*>(parameters.size())};
-  for (std::size_t index = 0; index < given; ++index) call.values[index] = PyTuple_GetItem(positional, static_cast<Py_ssize_t>(index));
+  for (std::size_t index = 0; index < given; ++index)
+    call.values[index] = PyTuple_GetItem(positional, static_cast<Py_ssize_t>(index));
 
   PyObject* key = nullptr;
   PyObject* value = nullptr;
@@ -52,16 +55,20 @@ Call sort_out(const std::vector<Parameter>& parameters, PyObject* positional, Py
     }
   }
   if (const auto missing = std::ranges::find(call.values, nullptr); missing != call.values.end()) {
-    throw InputError(std::format("argument '{}' is missing; the kernel takes {}", parameters[missing - call.values.begin()].name, names_of(parameters)));
+    throw InputError(std::format("argument '{}' is missing; the kernel takes {}",
+                                 parameters[missing - call.values.begin()].name, names_of(parameters)));
   }
-  if (call.index_space == nullptr) throw InputError("index_space is missing; give its sizes with dimension 0 first, as in index_space=(4, 128)");
+  if (call.index_space == nullptr)
+    throw InputError(
+        "index_space is missing; give its sizes with dimension 0 first, as in index_space=(4, 128)");
   return call;
 }
 
 Dims index_space_of(PyObject* sizes) {
   const Owned tuple = own(PySequence_Check(sizes) != 0 ? PySequence_Tuple(sizes) : PyTuple_Pack(1, sizes));
   const Py_ssize_t count = PyTuple_Size(tuple.get());
-  if (count == 0 || count > max_rank) throw InputError(std::format("index_space has {} dimensions; it must have 1 to {}", count, max_rank));
+  if (count == 0 || count > max_rank)
+    throw InputError(std::format("index_space has {} dimensions; it must have 1 to {}", count, max_rank));
   std::array<std::int64_t, max_rank> values{};
   for (Py_ssize_t index = 0; index < count; ++index) {
     values.at(index) = PyLong_AsLongLong(PyTuple_GetItem(tuple.get(), index));
@@ -77,7 +84,8 @@ double number_of(PyObject* value) {
   const double number = PyFloat_AsDouble(value);
   if (number == -1 && PyErr_Occurred() != nullptr) {
     PyErr_Clear();
-    throw InputError(std::format("it must be a number, and this {} is not one", text_of(own(PyType_GetName(Py_TYPE(value))).get())));
+    throw InputError(std::format("it must be a number, and this {} is not one",
+                                 text_of(own(PyType_GetName(Py_TYPE(value))).get())));
   }
   return number;
 }
@@ -88,7 +96,8 @@ void apply_pads(PyObject* pads, const std::vector<Parameter>& parameters, std::v
   PyObject* value = nullptr;
   for (Py_ssize_t place = 0; PyDict_Next(pads, &place, &key, &value) != 0;) {
     Argument& argument = arguments[position_of(text_of(key), parameters)];
-    if (argument.kind != Argument::Kind::tensor) throw InputError(std::format("'{}' is a scalar, and so has no pad", text_of(key)));
+    if (argument.kind != Argument::Kind::tensor)
+      throw InputError(std::format("'{}' is a scalar, and so has no pad", text_of(key)));
     argument.tensor = argument.tensor.with_pad(number_of(value));
   }
 }
@@ -111,7 +120,8 @@ void call(const Kernel& kernel, PyObject* positional, PyObject* keywords) {
   }
   if (call.pads != Py_None) apply_pads(call.pads, parameters, arguments);
   const Dims index_space = index_space_of(call.index_space);
-  const Device device = call.device == Py_None ? Device() : Device(std::string(text_of(own(PyObject_Str(call.device)).get())));
+  const Device device =
+      call.device == Py_None ? Device() : Device(std::string(text_of(own(PyObject_Str(call.device)).get())));
 
   WithoutGil released;
   kernel.run(arguments, index_space, device, [&released] {

@@ -22,7 +22,9 @@ struct KernelHandle {
 const Kernel& kernel_of(PyObject* self) { return *reinterpret_cast<KernelHandle*>(self)->kernel; }
 
 /// Messages quote sources and paths, which need not be UTF-8.
-PyObject* to_str(std::string_view text) { return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"); }
+PyObject* to_str(std::string_view text) {
+  return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace");
+}
 
 template <class Body>
 PyObject* guarded(Body body) noexcept {
@@ -34,7 +36,8 @@ PyObject* guarded(Body body) noexcept {
     return PyErr_NoMemory();
   } catch (const std::exception& error) {
     if (const Owned message{to_str(error.what())}) {
-      PyErr_SetObject(dynamic_cast<const InputError*>(&error) != nullptr ? input_error_type : error_type, message.get());
+      PyErr_SetObject(dynamic_cast<const InputError*>(&error) != nullptr ? input_error_type : error_type,
+                      message.get());
     }
     return nullptr;
   }
@@ -58,7 +61,9 @@ PyObject* load(PyObject* /*module*/, PyObject* arguments) {
     const char* arch = nullptr;
     const char* entry = nullptr;
     PyObject* flags = nullptr;
-    if (PyArg_ParseTuple(arguments, "yz#ssO!", &path, &text, &text_size, &arch, &entry, &PyList_Type, &flags) == 0) return nullptr;
+    if (PyArg_ParseTuple(arguments, "yz#ssO!", &path, &text, &text_size, &arch, &entry, &PyList_Type,
+                         &flags) == 0)
+      return nullptr;
     CompileOptions options{.arch = parse_arch(arch), .entry = entry};
     for (Py_ssize_t index = 0; index < PyList_Size(flags); ++index) {
       const char* flag = PyBytes_AsString(PyList_GetItem(flags, index));
@@ -68,7 +73,9 @@ PyObject* load(PyObject* /*module*/, PyObject* arguments) {
     std::unique_ptr<Kernel> kernel;
     {
       const WithoutGil released;
-      kernel = std::make_unique<Kernel>(text != nullptr ? Kernel::from_source(std::string(text, text_size), options, path) : Kernel::from_file(path, options));
+      kernel = std::make_unique<Kernel>(text != nullptr
+                                            ? Kernel::from_source(std::string(text, text_size), options, path)
+                                            : Kernel::from_file(path, options));
     }
     PyObject* handle = own(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(kernel_type), 0)).release();
     reinterpret_cast<KernelHandle*>(handle)->kernel = kernel.release();
@@ -78,7 +85,9 @@ PyObject* load(PyObject* /*module*/, PyObject* arguments) {
 
 PyObject* devices(PyObject* /*module*/, PyObject* /*unused*/) {
   return guarded([] {
-    return to_list(Device::list(), [](const Device& device) { return Py_BuildValue("ss", device.name().c_str(), device.description().c_str()); });
+    return to_list(Device::list(), [](const Device& device) {
+      return Py_BuildValue("ss", device.name().c_str(), device.description().c_str());
+    });
   });
 }
 
@@ -99,7 +108,8 @@ void destroy_kernel(PyObject* self) {
 PyObject* get_parameters(PyObject* self, void* /*unused*/) {
   return guarded([&] {
     return to_list(kernel_of(self).parameters(), [](const Parameter& parameter) {
-      return Py_BuildValue("ss", parameter.name.c_str(), parameter.is_tensor ? "tensor" : name_of(parameter.scalar_type));
+      return Py_BuildValue("ss", parameter.name.c_str(),
+                           parameter.is_tensor ? "tensor" : name_of(parameter.scalar_type));
     });
   });
 }
@@ -114,20 +124,24 @@ PyObject* get_object(PyObject* self, void* /*unused*/) {
 }
 
 PyObject* make_kernel_type() {
-  static std::array<PyGetSetDef, 4> attributes{{{"parameters", get_parameters, nullptr, "The name and type of each parameter of main."},
-                                                {"warnings", get_warnings, nullptr, "What the compiler warned of."},
-                                                {"object", get_object, nullptr, "The kernel object, as tpc-clang writes it."}}};
-  static std::string doc = "A compiled kernel. Call it with main's arguments and index_space=(...); outputs are written in place.";
+  static std::array<PyGetSetDef, 4> attributes{
+      {{"parameters", get_parameters, nullptr, "The name and type of each parameter of main."},
+       {"warnings", get_warnings, nullptr, "What the compiler warned of."},
+       {"object", get_object, nullptr, "The kernel object, as tpc-clang writes it."}}};
+  static std::string doc =
+      "A compiled kernel. Call it with main's arguments and index_space=(...); outputs are written in place.";
   static std::array<PyType_Slot, 5> slots{{{Py_tp_call, reinterpret_cast<void*>(call_kernel)},
                                            {Py_tp_dealloc, reinterpret_cast<void*>(destroy_kernel)},
                                            {Py_tp_getset, attributes.data()},
                                            {Py_tp_doc, doc.data()}}};
-  static PyType_Spec spec{"trencadis.Kernel", sizeof(KernelHandle), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots.data()};
+  static PyType_Spec spec{"trencadis.Kernel", sizeof(KernelHandle), 0,
+                          Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots.data()};
   return PyType_FromSpec(&spec);
 }
 
 PyObject* make_module() {
-  static std::array<PyMethodDef, 3> functions{{{"load", load, METH_VARARGS}, {"devices", devices, METH_NOARGS}}};
+  static std::array<PyMethodDef, 3> functions{
+      {{"load", load, METH_VARARGS}, {"devices", devices, METH_NOARGS}}};
   static PyModuleDef definition{PyModuleDef_HEAD_INIT, "trencadis._native", nullptr, -1, functions.data()};
   import_numpy();
   Owned module = own(PyModule_Create(&definition));
@@ -135,9 +149,13 @@ PyObject* make_module() {
     if (PyModule_AddObjectRef(module.get(), name, value) != 0) throw PythonError();
     return value;
   };
-  error_type = add("Error", PyErr_NewExceptionWithDoc("trencadis.Error", "The work failed.", PyExc_RuntimeError, nullptr));
+  error_type = add(
+      "Error", PyErr_NewExceptionWithDoc("trencadis.Error", "The work failed.", PyExc_RuntimeError, nullptr));
   const Owned bases = own(PyTuple_Pack(2, error_type, PyExc_ValueError));
-  input_error_type = add("InputError", PyErr_NewExceptionWithDoc("trencadis.InputError", "A source, a file, an argument or a setting is wrong.", bases.get(), nullptr));
+  input_error_type =
+      add("InputError", PyErr_NewExceptionWithDoc("trencadis.InputError",
+                                                  "A source, a file, an argument or a setting is wrong.",
+                                                  bases.get(), nullptr));
   kernel_type = add("Kernel", make_kernel_type());
   add("version", own(to_str(version())).get());
   return module.release();

@@ -41,7 +41,9 @@ def devices() -> dict[str, str]:
     return dict(_native.devices())
 
 
-def _load(path: str | os.PathLike[str], text: str | None, arch: str, entry: str, flags: Iterable[str]) -> Kernel:
+def _load(
+    path: str | os.PathLike[str], text: str | None, arch: str, entry: str, flags: Iterable[str]
+) -> Kernel:
     if isinstance(flags, str):
         raise InputError(f"flags must be a list of words, such as [{flags!r}]")
     loaded = _native.load(os.fsencode(path), text, arch, entry, [os.fsencode(flag) for flag in flags])

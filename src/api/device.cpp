@@ -18,11 +18,13 @@ std::vector<Device> Device::list() {
 std::string Device::name() const { return device_->name(); }
 std::string Device::description() const { return device_->description(); }
 
-Buffer::Buffer(std::size_t bytes, Device device) : device_(device), size_(bytes), memory_(device.device_->allocate(bytes)) {}
+Buffer::Buffer(std::size_t bytes, Device device)
+    : device_(device), size_(bytes), memory_(device.device_->allocate(bytes)) {}
 
 void Buffer::check_range(std::size_t bytes, std::size_t offset) const {
   if (offset > size_ || bytes > size_ - offset) {
-    throw InputError(std::format("{} bytes at offset {} do not fit a buffer of {} bytes", bytes, offset, size_));
+    throw InputError(
+        std::format("{} bytes at offset {} do not fit a buffer of {} bytes", bytes, offset, size_));
   }
 }
 

@@ -21,19 +21,21 @@ void Stream::launch(const Kernel& kernel, const std::vector<Argument>& arguments
   codegen::Launch launch{};
   kernel.kernel_->bind(arguments, index_space, launch);
   // The copy of the arguments keeps their buffers alive.
-  queue_->submit([code = kernel.kernel_, device = device_.device_, launch, arguments](const StopCheck& should_stop) {
-    code->run(*device, launch, should_stop);
-  });
+  queue_->submit([code = kernel.kernel_, device = device_.device_, launch,
+                  arguments](const StopCheck& should_stop) { code->run(*device, launch, should_stop); });
 }
 
 void Stream::write(const Buffer& destination, const void* source, std::size_t bytes, std::size_t offset) {
   destination.check_range(bytes, offset);
-  queue_->submit([buffer = Buffer(destination), source, bytes, offset](const StopCheck&) mutable { buffer.write(source, bytes, offset); });
+  queue_->submit([buffer = Buffer(destination), source, bytes, offset](const StopCheck&) mutable {
+    buffer.write(source, bytes, offset);
+  });
 }
 
 void Stream::read(const Buffer& source, void* destination, std::size_t bytes, std::size_t offset) {
   source.check_range(bytes, offset);
-  queue_->submit([source, destination, bytes, offset](const StopCheck&) { source.read(destination, bytes, offset); });
+  queue_->submit(
+      [source, destination, bytes, offset](const StopCheck&) { source.read(destination, bytes, offset); });
 }
 
 Event Stream::record() { return Event(queue_->record(/*forgives=*/false)); }

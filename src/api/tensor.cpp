@@ -17,19 +17,22 @@ constexpr std::int64_t max_bytes = std::int64_t{1} << 48;
 /// The bytes of a dense tensor.
 std::int64_t bytes_of(const Tensor& tensor) {
   const Dims& shape = tensor.shape();
-  return shape.size() == 0 ? static_cast<std::int64_t>(size_of(tensor.type())) : shape[0] * tensor.strides()[0];
+  return shape.size() == 0 ? static_cast<std::int64_t>(size_of(tensor.type()))
+                           : shape[0] * tensor.strides()[0];
 }
 
 }  // namespace
 
 Dims::Dims(const std::int64_t* values, std::size_t count) : size_(count) {
-  if (count > max_rank) throw InputError(std::format("{} dimensions were given, and the limit is {}", count, max_rank));
+  if (count > max_rank)
+    throw InputError(std::format("{} dimensions were given, and the limit is {}", count, max_rank));
   std::copy_n(values, count, values_.begin());
 }
 
 Tensor::Tensor(void* data, DType type, Dims shape, Dims strides) : data_(data), shape_(shape), type_(type) {
   if (strides.size() != 0 && strides.size() != shape.size()) {
-    throw InputError(std::format("a shape of {} dimensions came with {} strides", shape.size(), strides.size()));
+    throw InputError(
+        std::format("a shape of {} dimensions came with {} strides", shape.size(), strides.size()));
   }
   const bool is_empty = std::ranges::find(shape, 0) != shape.end();
   if (data == nullptr && !is_empty) throw InputError("the tensor has elements but no memory");
@@ -37,13 +40,16 @@ Tensor::Tensor(void* data, DType type, Dims shape, Dims strides) : data_(data), 
   auto dense = static_cast<std::int64_t>(size_of(type));
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     if (shape[axis] < 0 || shape[axis] > max_size) {
-      throw InputError(std::format("axis {} has size {}; it must be from 0 to {}", axis, shape[axis], max_size));
+      throw InputError(
+          std::format("axis {} has size {}; it must be from 0 to {}", axis, shape[axis], max_size));
     }
     // Array libraries give any stride to an axis that is never stepped along.
     own[axis] = strides.size() == 0 || shape[axis] == 1 || is_empty ? dense : strides[axis];
     if (axis + 1 == shape.size() && own[axis] != dense) {
-      throw InputError(std::format("its last axis steps by {} bytes, but a kernel needs those elements side by side; "
-                                   "make the array contiguous first", own[axis]));
+      throw InputError(
+          std::format("its last axis steps by {} bytes, but a kernel needs those elements side by side; "
+                      "make the array contiguous first",
+                      own[axis]));
     }
     std::int64_t reach = 0;
     if (__builtin_mul_overflow(own[axis], shape[axis], &reach) || reach > max_bytes || reach < -max_bytes) {
@@ -55,11 +61,13 @@ Tensor::Tensor(void* data, DType type, Dims shape, Dims strides) : data_(data), 
 }
 
 Tensor::Tensor(const void* data, DType type, Dims shape, Dims strides)
-    : Tensor(const_cast<void*>(data), type, shape, strides) {  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+    : Tensor(const_cast<void*>(data), type, shape,
+             strides) {  // NOLINT(cppcoreguidelines-pro-type-const-cast)
   is_writable_ = false;
 }
 
-Tensor::Tensor(const Buffer& buffer, DType type, Dims shape, std::size_t byte_offset) : Tensor(buffer.data(), type, shape) {
+Tensor::Tensor(const Buffer& buffer, DType type, Dims shape, std::size_t byte_offset)
+    : Tensor(buffer.data(), type, shape) {
   buffer.check_range(bytes_of(*this), byte_offset);
   data_ = static_cast<std::byte*>(data_) + byte_offset;
   owner_ = buffer.memory_;

@@ -19,7 +19,8 @@ struct TRENCADIS_API CodeCache {
   bool is_required = false;
 
   /// The entry for `key`, which `compile` makes if need be. This build of the compiler is part of every key.
-  std::string get(std::initializer_list<std::string_view> key, const std::function<std::string()>& compile) const;
+  std::string get(std::initializer_list<std::string_view> key,
+                  const std::function<std::string()>& compile) const;
 };
 
 }  // namespace trencadis::codegen

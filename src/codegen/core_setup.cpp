@@ -64,12 +64,14 @@ Core set_up_core(Builder& builder, const llvm::Module& kernel, Arch arch) {
   for (auto [slot, is_written] : llvm::zip_equal(core.rounding, written.rounding)) {
     if (is_written) slot = variable(0);
   }
-  if (arch == Arch::gaudi) core.rounding.fill(core.rounding[0] != nullptr ? core.rounding[0] : core.rounding[1]);
+  if (arch == Arch::gaudi)
+    core.rounding.fill(core.rounding[0] != nullptr ? core.rounding[0] : core.rounding[1]);
 
   if (written.pads) {
     llvm::Value* pads = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt32Ty(), max_tensors + 1));
     for (unsigned tensor = 0; tensor <= max_tensors; ++tensor) {
-      builder.CreateStore(current_pad(core, word(builder, tensor)), builder.CreateConstGEP1_32(builder.getInt32Ty(), pads, tensor));
+      builder.CreateStore(current_pad(core, word(builder, tensor)),
+                          builder.CreateConstGEP1_32(builder.getInt32Ty(), pads, tensor));
     }
     core.pads = pads;
   }

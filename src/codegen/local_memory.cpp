@@ -34,7 +34,8 @@ bool holds_vectors(llvm::Type* type) {
 
 void check_size(std::uint64_t bytes) {
   if (bytes > max_local_bytes) {
-    throw InputError(std::format("the kernel needs {} KiB of local memory, and the limit is {} KiB", bytes >> 10, max_local_bytes >> 10));
+    throw InputError(std::format("the kernel needs {} KiB of local memory, and the limit is {} KiB",
+                                 bytes >> 10, max_local_bytes >> 10));
   }
 }
 
@@ -47,7 +48,9 @@ struct Reference {
 
 std::vector<Reference> references_in(llvm::Function& function) {
   std::vector<Reference> references;
-  const auto bytes_of = [&](const Value* value) { return function.getDataLayout().getTypeStoreSize(value->getType()).getFixedValue(); };
+  const auto bytes_of = [&](const Value* value) {
+    return function.getDataLayout().getTypeStoreSize(value->getType()).getFixedValue();
+  };
   for (Instruction& instruction : llvm::instructions(function)) {
     const auto operand = [&](unsigned index) { return &instruction.getOperandUse(index); };
     if (isa<llvm::LoadInst>(instruction)) references.push_back({operand(0), bytes_of(&instruction), false});
@@ -111,7 +114,8 @@ class Confiner {
   }
 
   bool fits(const Reference& reference, const Value& object) const {
-    return reference.bytes <= objects_.lookup(as_object(&object)).bytes && !(reference.writes && is_constant(object));
+    return reference.bytes <= objects_.lookup(as_object(&object)).bytes &&
+           !(reference.writes && is_constant(object));
   }
 
   void share(const Value* pointer) {
@@ -138,8 +142,8 @@ class Confiner {
     builder_.SetInsertPoint(box_.getEntryBlock().getTerminator());
     for (const auto& [object, address] : addresses_) {
       if (!is_constant(*object)) continue;
-      builder_.CreateMemCpy(builder_.CreatePtrAdd(arena_, arena_offset(word(builder_, address), 0)), llvm::Align(1), object,
-                            llvm::Align(1), objects_.lookup(object).bytes);
+      builder_.CreateMemCpy(builder_.CreatePtrAdd(arena_, arena_offset(word(builder_, address), 0)),
+                            llvm::Align(1), object, llvm::Align(1), objects_.lookup(object).bytes);
     }
   }
 
@@ -172,7 +176,8 @@ class Confiner {
     if (auto* phi = dyn_cast<llvm::PHINode>(instruction)) {
       auto* copy = llvm::PHINode::Create(builder_.getInt32Ty(), 2, "", phi->getIterator());
       offsets_[pointer] = {builder_, copy};
-      for (auto [value, block] : llvm::zip_equal(phi->incoming_values(), phi->blocks())) copy->addIncoming(offset_of(value), block);
+      for (auto [value, block] : llvm::zip_equal(phi->incoming_values(), phi->blocks()))
+        copy->addIncoming(offset_of(value), block);
       return {builder_, copy};
     }
     Parts operands;
@@ -183,7 +188,8 @@ class Confiner {
     Val offset = operands.back().resize(32, true);
     if (isa<llvm::SelectInst>(instruction)) offset = select(operands[0], operands[1], operands[2]);
     if (const auto* step = dyn_cast<llvm::GetElementPtrInst>(instruction)) {
-      offset = operands[0] + offset * box_.getDataLayout().getTypeAllocSize(step->getSourceElementType()).getFixedValue();
+      offset = operands[0] +
+               offset * box_.getDataLayout().getTypeAllocSize(step->getSourceElementType()).getFixedValue();
     }
     return offsets_[pointer] = offset;
   }
@@ -222,7 +228,8 @@ void unfold_addresses(llvm::Function& box) {
 llvm::GlobalVariable* worker_memory(llvm::Module& module, std::uint64_t bytes, bool is_zeroed) {
   auto* type = llvm::ArrayType::get(llvm::Type::getInt8Ty(module.getContext()), bytes);
   llvm::Constant* contents = is_zeroed ? llvm::Constant::getNullValue(type) : llvm::UndefValue::get(type);
-  auto* global = new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::InternalLinkage, contents, "local");
+  auto* global =
+      new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::InternalLinkage, contents, "local");
   global->setAlignment(object_alignment);
   return global;
 }
@@ -241,27 +248,32 @@ Value* LocalMemory::global(const llvm::GlobalVariable& source) {
   if (Value* known = globals_.lookup(&source)) return known;
   const std::string name = source.getName().str();
   if (!source.hasInitializer()) throw InputError(std::format("'{}' is declared but never defined", name));
-  if (source.getInitializer()->needsRelocation()) throw InputError(std::format("the initial value of '{}' cannot hold an address", name));
+  if (source.getInitializer()->needsRelocation())
+    throw InputError(std::format("the initial value of '{}' cannot hold an address", name));
 
   llvm::Module& module = *box_.getParent();
   llvm::Type* type = source.getValueType();
   const std::uint64_t bytes = source.getDataLayout().getTypeAllocSize(type);
   check_size(bytes);
-  auto* contents = const_cast<llvm::Constant*>(source.getInitializer());  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+  auto* contents =
+      const_cast<llvm::Constant*>(source.getInitializer());  // NOLINT(cppcoreguidelines-pro-type-const-cast)
   const bool is_zero = contents->isNullValue() || isa<llvm::UndefValue>(contents);
   const auto record = [&](Value* object) {
     objects_[object] = {bytes, holds_vectors(type)};
     return object;
   };
   const auto constant = [&] {
-    return record(new llvm::GlobalVariable(module, type, true, llvm::GlobalValue::PrivateLinkage, contents, "constant"));
+    return record(new llvm::GlobalVariable(module, type, true, llvm::GlobalValue::PrivateLinkage, contents,
+                                           "constant"));
   };
 
   if (source.isConstant()) return globals_[&source] = constant();
-  if (is_zero && bytes > largest_global_reset_per_box) return globals_[&source] = record(worker_memory(module, bytes));
+  if (is_zero && bytes > largest_global_reset_per_box)
+    return globals_[&source] = record(worker_memory(module, bytes));
   Value* object = variable(type, bytes);
   if (!is_zero) {
-    llvm::IRBuilder<>(box_.getEntryBlock().getTerminator()).CreateMemCpy(object, llvm::Align(1), constant(), llvm::Align(1), bytes);
+    llvm::IRBuilder<>(box_.getEntryBlock().getTerminator())
+        .CreateMemCpy(object, llvm::Align(1), constant(), llvm::Align(1), bytes);
   }
   return globals_[&source] = object;
 }
@@ -272,7 +284,8 @@ void LocalMemory::confine() {
   for (Instruction& instruction : box_.getEntryBlock()) {  // The core's registers.
     const auto* variable = dyn_cast<llvm::AllocaInst>(&instruction);
     if (variable == nullptr) continue;
-    objects_.try_emplace(&instruction, Object{box_.getDataLayout().getTypeAllocSize(variable->getAllocatedType()), false});
+    objects_.try_emplace(&instruction,
+                         Object{box_.getDataLayout().getTypeAllocSize(variable->getAllocatedType()), false});
   }
   Confiner(box_, objects_).run();
 }

@@ -19,7 +19,8 @@ llvm::Type* with_element(Val value, llvm::Type* element) { return value.type()->
 
 Val int_to_f32(Val value, bool is_signed) {
   llvm::Type* type = with_element(value, value.builder().getFloatTy());
-  return value.with(is_signed ? value.builder().CreateSIToFP(value, type) : value.builder().CreateUIToFP(value, type));
+  return value.with(is_signed ? value.builder().CreateSIToFP(value, type)
+                              : value.builder().CreateUIToFP(value, type));
 }
 
 /// Rounds in another mode, given the nearest float and the error of that: the true value minus it.
@@ -28,7 +29,9 @@ Val round_again(Val nearest, Val error, Rounding rounding) {
   Builder& builder = nearest.builder();
   const Val bits = nearest.as_int();
   const Val negative = is_negative(nearest);
-  const auto has = [&](CmpInst::Predicate relation, Val a, Val b) { return a.with(builder.CreateFCmp(relation, a, b)); };
+  const auto has = [&](CmpInst::Predicate relation, Val a, Val b) {
+    return a.with(builder.CreateFCmp(relation, a, b));
+  };
   const Val outward_error = select(negative, -error, error);
   const Val too_small = has(CmpInst::FCMP_OGT, outward_error, error.like(0)).resize(bits.bits());
   const Val too_large = has(CmpInst::FCMP_OLT, outward_error, error.like(0)).resize(bits.bits());
@@ -49,7 +52,9 @@ Val round_again(Val nearest, Val error, Rounding rounding) {
 /// `a * b + c` in any rounding mode, by way of doubles, in which the product is exact.
 Val directed_fma(Val a, Val b, Val c, DType type, Rounding rounding) {
   Builder& builder = a.builder();
-  const auto wide = [&](Val value) { return builder.CreateFPExt(value * 1.0, with_element(a, builder.getDoubleTy())); };
+  const auto wide = [&](Val value) {
+    return builder.CreateFPExt(value * 1.0, with_element(a, builder.getDoubleTy()));
+  };
   llvm::Value* product = builder.CreateFMul(wide(a), wide(b));
   llvm::Value* addend = wide(c);
   llvm::Value* sum = builder.CreateFAdd(product, addend);
@@ -58,7 +63,8 @@ Val directed_fma(Val a, Val b, Val c, DType type, Rounding rounding) {
                                          builder.CreateFSub(addend, addend_taken));
   // An exact zero from unlike signs is -0 when rounding down, and +0 otherwise.
   const Val nearest = rounding == Rounding::down ? -fma(-a, b, -c) : fma(a, b, c);
-  const Val error = a.with(builder.CreateFSub(round_again(a.with(sum), a.with(lost), Rounding::odd), wide(nearest)));
+  const Val error =
+      a.with(builder.CreateFSub(round_again(a.with(sum), a.with(lost), Rounding::odd), wide(nearest)));
   return round_again(nearest, error, type == DType::f32 ? rounding : Rounding::odd) * 1.0;
 }
 
@@ -84,8 +90,10 @@ Val narrow_in_software(Val value, FloatFormat format, Rounding rounding, bool cl
     increment = select(outward, unit - 1, 0);
   }
   const Val infinity = magnitude.like(format.infinity());
-  const Val limit = clip ? infinity - 1 : select(outward | equal(magnitude, single.infinity()), infinity, infinity - 1);
-  const Val rounded = umin((significand + increment) >> dropped, limit) | select(negative, magnitude.like(format.sign()), 0);
+  const Val limit =
+      clip ? infinity - 1 : select(outward | equal(magnitude, single.infinity()), infinity, infinity - 1);
+  const Val rounded =
+      umin((significand + increment) >> dropped, limit) | select(negative, magnitude.like(format.sign()), 0);
   return select(greater(magnitude, single.infinity()), magnitude.like(format.nan()), rounded);
 }
 
@@ -138,9 +146,11 @@ Parts widen(Val value, DType type) {
       parts.push_back((on_top & 0xffff0000).as_f32());
     } else if (type == DType::f16) {
       Builder& builder = value.builder();
-      parts.push_back(emit(builder, Primitive::from_half, with_element(slots, builder.getFloatTy()), {(slots >> low).resize(16)}));
+      parts.push_back(emit(builder, Primitive::from_half, with_element(slots, builder.getFloatTy()),
+                           {(slots >> low).resize(16)}));
     } else {
-      parts.push_back(is_signed_integer(type) ? on_top.ashr(static_cast<int>(32 - bits)) : on_top >> (32 - bits));
+      parts.push_back(is_signed_integer(type) ? on_top.ashr(static_cast<int>(32 - bits))
+                                              : on_top >> (32 - bits));
     }
   }
   return parts;
@@ -206,7 +216,8 @@ Val round_to_whole(Val f32, Rounding rounding) {
     return lanewise(Primitive::round, {f32, word(f32.builder(), static_cast<int>(rounding))});
   }
   // The float just below one half, which keeps a smaller fraction from being rounded up in the sum.
-  return round_to_whole(f32 + llvm_intrinsic(Intrinsic::copysign, f32.like_float(0x1.fffffep-2), f32), Rounding::zero);
+  return round_to_whole(f32 + llvm_intrinsic(Intrinsic::copysign, f32.like_float(0x1.fffffep-2), f32),
+                        Rounding::zero);
 }
 
 // An f32 has more than twice the digits of a narrow float, so rounding a sum or product twice does no harm.

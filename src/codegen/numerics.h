@@ -1,7 +1,8 @@
 #pragma once
 
 // The arithmetic of TPC-C's number types. An f32 is held as a float and every other type as an integer.
-// Narrow lanes are worked on in the 32-bit slot that they lie in, so that nothing here moves data between slots.
+// Narrow lanes are worked on in the 32-bit slot that they lie in, so that nothing here moves data between
+// slots.
 
 #include "codegen/val.h"
 #include "trencadis/types.hpp"

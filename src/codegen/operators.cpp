@@ -22,23 +22,30 @@ struct Operation {
 
 Val run(Core& core, const Operation& operation, llvm::ArrayRef<Val> values) {
   using Kind = language::ValueType::Kind;
-  const language::Intrinsic intrinsic{.name = "this operator",
-                                      .family = operation.family,
-                                      .variant = operation.variant,
-                                      .element = operation.element,
-                                      .result = {values[0].is_vector() ? Kind::vector : Kind::scalar, operation.result}};
-  if (values[0].is_vector() && (values[0].lanes() * values[0].bits() != 8 * vector_bytes || size_of(operation.result) != size_of(operation.element))) {
+  const language::Intrinsic intrinsic{
+      .name = "this operator",
+      .family = operation.family,
+      .variant = operation.variant,
+      .element = operation.element,
+      .result = {values[0].is_vector() ? Kind::vector : Kind::scalar, operation.result}};
+  if (values[0].is_vector() && (values[0].lanes() * values[0].bits() != 8 * vector_bytes ||
+                                size_of(operation.result) != size_of(operation.element))) {
     throw InputError("an operator on float vectors needs operands and a result of 256 bytes");
   }
-  return expand(core, intrinsic, {{"a", {values.front()}}, {"b", {values.back()}}, {"switches", {word(core.builder, operation.switches)}}})[0];
+  return expand(core, intrinsic,
+                {{"a", {values.front()}},
+                 {"b", {values.back()}},
+                 {"switches", {word(core.builder, operation.switches)}}})[0];
 }
 
 /// Dividing by zero gives 0, and the smallest integer over -1 gives itself.
 Val divide(Instruction::BinaryOps opcode, Val a, Val b) {
   const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
   const Val by_minus_one = equal(b, is_signed ? -1 : 0);
-  const Val result = a.with(a.builder().CreateBinOp(opcode, a, select(equal(b, 0) | by_minus_one, b.like(1), b)));
-  return select(equal(b, 0), a.like(0), opcode == Instruction::SDiv ? select(by_minus_one, -a, result) : result);
+  const Val result =
+      a.with(a.builder().CreateBinOp(opcode, a, select(equal(b, 0) | by_minus_one, b.like(1), b)));
+  return select(equal(b, 0), a.like(0),
+                opcode == Instruction::SDiv ? select(by_minus_one, -a, result) : result);
 }
 
 Val compare_floats(Core& core, const CmpInst& comparison, Val a, Val b) {
@@ -65,8 +72,15 @@ Val convert(Core& core, const Instruction& cast, Val value) {
   constexpr unsigned mode_from_register = 5U << 16;
   const bool is_signed = cast.getOpcode() != Instruction::FPToUI && cast.getOpcode() != Instruction::UIToFP;
   if (value.bits() == 1) value = value.resize(32, is_signed);
-  const DType from = dtype_of(cast.getOperand(0)->getType()->isIntOrIntVectorTy() ? value.type() : cast.getOperand(0)->getType(), is_signed);
-  return run(core, {.family = Family::convert, .element = from, .result = dtype_of(cast.getType(), is_signed), .switches = mode_from_register}, value);
+  const DType from = dtype_of(
+      cast.getOperand(0)->getType()->isIntOrIntVectorTy() ? value.type() : cast.getOperand(0)->getType(),
+      is_signed);
+  return run(core,
+             {.family = Family::convert,
+              .element = from,
+              .result = dtype_of(cast.getType(), is_signed),
+              .switches = mode_from_register},
+             value);
 }
 
 /// The few of Clang's built-in functions that kernels use.
@@ -83,7 +97,9 @@ Val apply_builtin(Core& core, const llvm::IntrinsicInst& call, llvm::ArrayRef<Va
     case llvm::Intrinsic::smax:
     case llvm::Intrinsic::umin:
     case llvm::Intrinsic::umax: return llvm_intrinsic(id, operands[0], operands[1]);
-    default: throw InputError(std::format("TPC-C has no built-in function '{}'", call.getCalledFunction()->getName().str()));
+    default:
+      throw InputError(
+          std::format("TPC-C has no built-in function '{}'", call.getCalledFunction()->getName().str()));
   }
 }
 
@@ -103,7 +119,8 @@ DType dtype_of(llvm::Type* type, bool is_signed) {
 }
 
 Val apply_operator(Core& core, const Instruction& instruction, llvm::ArrayRef<Val> operands) {
-  if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) return apply_builtin(core, *call, operands);
+  if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction))
+    return apply_builtin(core, *call, operands);
   const Val a = operands.front();
   const Val b = operands.back();
   const auto on_floats = [&](Family family, auto... variant) {
@@ -127,7 +144,8 @@ Val apply_operator(Core& core, const Instruction& instruction, llvm::ArrayRef<Va
     case Instruction::ICmp: return compare(llvm::cast<CmpInst>(instruction).getPredicate(), a, b);
     case Instruction::Trunc:
     case Instruction::ZExt:
-    case Instruction::SExt: return a.resize(instruction.getType()->getScalarSizeInBits(), opcode == Instruction::SExt);
+    case Instruction::SExt:
+      return a.resize(instruction.getType()->getScalarSizeInBits(), opcode == Instruction::SExt);
     case Instruction::FNeg: return a.is_float() ? -a : a ^ (1U << (a.bits() - 1));
     case Instruction::FAdd: return on_floats(Family::add);
     case Instruction::FSub: return on_floats(Family::sub);

@@ -30,7 +30,8 @@ void run_passes(llvm::Function& function, std::string_view pipeline, llvm::Targe
 void verify(const llvm::Module& module, std::string_view after) {
   std::string problems;
   llvm::raw_string_ostream stream(problems);
-  if (llvm::verifyModule(module, &stream)) throw Error(std::format("internal error: bad IR after {}: {}", after, problems));
+  if (llvm::verifyModule(module, &stream))
+    throw Error(std::format("internal error: bad IR after {}: {}", after, problems));
 }
 
 }  // namespace trencadis::codegen

@@ -9,10 +9,11 @@ namespace trencadis::codegen {
 namespace {
 
 constexpr llvm::StringRef prefix = "primitive.";
-constexpr std::array names{"fadd",      "fsub",         "fmul",          "fdiv",     "fma",          "fmin",   "fmax",
-                           "sqrt",      "fcmp",         "round",         "to_int",   "scale",        "from_half", "to_half",
-                           "pack_bf16", "permute",      "tensor_field",  "scalar", "turn",   "load",         "store",  "update",
-                           "load_element", "store_element", "prefetch",  "gather",   "table",        "print",  "fault"};
+constexpr std::array names{"fadd",      "fsub",    "fmul",      "fdiv",    "fma",          "fmin",
+                           "fmax",      "sqrt",    "fcmp",      "round",   "to_int",       "scale",
+                           "from_half", "to_half", "pack_bf16", "permute", "tensor_field", "scalar",
+                           "turn",      "load",    "store",     "update",  "load_element", "store_element",
+                           "prefetch",  "gather",  "table",     "print",   "fault"};
 static_assert(names.size() == static_cast<std::size_t>(Primitive::fault) + 1);
 
 /// Tensors are the only memory that the IR cannot name, so they stand as LLVM's inaccessible memory.
@@ -33,7 +34,8 @@ llvm::MemoryEffects effects_of(Primitive primitive) {
 
 void append_type(llvm::raw_ostream& name, llvm::Type* type) {
   name << '.';
-  if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type)) name << vector->getNumElements() << 'x';
+  if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type))
+    name << vector->getNumElements() << 'x';
   name << *type->getScalarType();
 }
 
@@ -42,7 +44,8 @@ void append_type(llvm::raw_ostream& name, llvm::Type* type) {
 Val emit(Builder& builder, Primitive primitive, llvm::Type* result, llvm::ArrayRef<llvm::Value*> operands) {
   llvm::SmallVector<llvm::Type*, 11> types;
   for (const llvm::Value* operand : operands) types.push_back(operand->getType());
-  const bool is_store = primitive == Primitive::store || primitive == Primitive::update || primitive == Primitive::store_element;
+  const bool is_store = primitive == Primitive::store || primitive == Primitive::update ||
+                        primitive == Primitive::store_element;
   llvm::SmallString<64> name;
   llvm::raw_svector_ostream stream(name);
   stream << prefix << names.at(static_cast<std::size_t>(primitive));
@@ -51,7 +54,8 @@ Val emit(Builder& builder, Primitive primitive, llvm::Type* result, llvm::ArrayR
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
   llvm::Function* function = module.getFunction(name);
   if (function == nullptr) {
-    function = llvm::Function::Create(llvm::FunctionType::get(result, types, false), llvm::Function::ExternalLinkage, name, module);
+    function = llvm::Function::Create(llvm::FunctionType::get(result, types, false),
+                                      llvm::Function::ExternalLinkage, name, module);
     function->setMemoryEffects(effects_of(primitive));
     function->setDoesNotThrow();
     function->setWillReturn();
@@ -73,8 +77,10 @@ Val tensor_field(Val tensor, Field field, unsigned dimension) {
 
 Val tensor_field(Val tensor, Field field, Val dimension) {
   Builder& builder = tensor.builder();
-  llvm::Type* type = field == Field::data ? static_cast<llvm::Type*>(builder.getPtrTy()) : builder.getInt64Ty();
-  return emit(builder, Primitive::tensor_field, type, {tensor, tensor.like(static_cast<int>(field)), dimension});
+  llvm::Type* type =
+      field == Field::data ? static_cast<llvm::Type*>(builder.getPtrTy()) : builder.getInt64Ty();
+  return emit(builder, Primitive::tensor_field, type,
+              {tensor, tensor.like(static_cast<int>(field)), dimension});
 }
 
 std::optional<Primitive> primitive_of(const llvm::Value* value) {
@@ -97,7 +103,9 @@ Val Access::emit(Primitive kind, llvm::Type* result, const Operands& operands) {
   const Val tensor = operands.tensor;
   llvm::SmallVector<llvm::Value*, 11> values{tensor};
   for (const Val coordinate : operands.coordinates) values.push_back(coordinate.resize(64, true));
-  values.append({operands.from, operands.to, operands.data, tensor.like(static_cast<unsigned>(operands.element) | operands.operation << 8), tensor.like(0)});
+  values.append({operands.from, operands.to, operands.data,
+                 tensor.like(static_cast<unsigned>(operands.element) | operands.operation << 8),
+                 tensor.like(0)});
   return codegen::emit(tensor.builder(), kind, result, values);
 }
 
@@ -119,7 +127,9 @@ bool Access::writes() const {
   return kind_ == Primitive::store || kind_ == Primitive::update || kind_ == Primitive::store_element;
 }
 
-bool Access::is_element() const { return kind_ == Primitive::load_element || kind_ == Primitive::store_element; }
+bool Access::is_element() const {
+  return kind_ == Primitive::load_element || kind_ == Primitive::store_element;
+}
 
 bool Access::covers_whole_vector() const {
   const auto* first = llvm::dyn_cast<llvm::ConstantInt>(from());

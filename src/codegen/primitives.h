@@ -104,7 +104,9 @@ class Access {
   static std::vector<Access> all_in(llvm::Function& function);
 
   /// The same access again, with what is known about it.
-  [[nodiscard]] Access copy(Builder& builder) const { return {*llvm::cast<llvm::CallInst>(builder.Insert(call_->clone())), kind_}; }
+  [[nodiscard]] Access copy(Builder& builder) const {
+    return {*llvm::cast<llvm::CallInst>(builder.Insert(call_->clone())), kind_};
+  }
 
   [[nodiscard]] llvm::CallInst& call() const { return *call_; }
   [[nodiscard]] Primitive kind() const { return kind_; }
@@ -117,8 +119,12 @@ class Access {
   [[nodiscard]] llvm::Value* tensor() const { return call_->getArgOperand(0); }
   [[nodiscard]] std::optional<unsigned> known_tensor() const;
   /// An i64.
-  [[nodiscard]] llvm::Value* coordinate(unsigned dimension) const { return call_->getArgOperand(1 + dimension); }
-  void set_coordinate(unsigned dimension, llvm::Value* value) const { call_->setArgOperand(1 + dimension, value); }
+  [[nodiscard]] llvm::Value* coordinate(unsigned dimension) const {
+    return call_->getArgOperand(1 + dimension);
+  }
+  void set_coordinate(unsigned dimension, llvm::Value* value) const {
+    call_->setArgOperand(1 + dimension, value);
+  }
   [[nodiscard]] llvm::Value* from() const { return call_->getArgOperand(6); }
   [[nodiscard]] llvm::Value* to() const { return call_->getArgOperand(7); }
   [[nodiscard]] llvm::Value* data() const { return call_->getArgOperand(8); }

@@ -8,16 +8,19 @@ namespace {
 constexpr std::size_t max_parts = 1024;
 constexpr unsigned fewest_lanes_kept_whole = 64;
 
-void append_slots(llvm::Type* type, unsigned offset, const llvm::DataLayout& layout, llvm::SmallVectorImpl<Slot>& slots) {
+void append_slots(llvm::Type* type, unsigned offset, const llvm::DataLayout& layout,
+                  llvm::SmallVectorImpl<Slot>& slots) {
   if (slots.size() > max_parts) throw InputError("this value is too large to pass around whole");
   const auto repeat = [&](llvm::Type* element, std::uint64_t count) {
-    for (unsigned i = 0; i < count; ++i) append_slots(element, offset + i * layout.getTypeAllocSize(element), layout, slots);
+    for (unsigned i = 0; i < count; ++i)
+      append_slots(element, offset + i * layout.getTypeAllocSize(element), layout, slots);
   };
   llvm::Type* element = type->getScalarType();
   auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
   if (auto* structure = llvm::dyn_cast<llvm::StructType>(type)) {
     for (auto [index, member] : llvm::enumerate(structure->elements())) {
-      append_slots(member, offset + layout.getStructLayout(structure)->getElementOffset(index), layout, slots);
+      append_slots(member, offset + layout.getStructLayout(structure)->getElementOffset(index), layout,
+                   slots);
     }
   } else if (type->isArrayTy()) {
     repeat(type->getArrayElementType(), type->getArrayNumElements());
@@ -29,7 +32,8 @@ void append_slots(llvm::Type* type, unsigned offset, const llvm::DataLayout& lay
     slots.push_back({llvm::PointerType::getUnqual(type->getContext()), offset});
   } else if (element->isDoubleTy()) {
     throw InputError("TPC-C has no type 'double'");
-  } else if (vector != nullptr && (!llvm::isPowerOf2_32(vector->getNumElements()) || vector->getNumElements() > vector_bytes)) {
+  } else if (vector != nullptr &&
+             (!llvm::isPowerOf2_32(vector->getNumElements()) || vector->getNumElements() > vector_bytes)) {
     throw InputError("TPC-C has no vectors of this length");
   } else if (element->is16bitFPTy()) {
     slots.push_back({type->getWithNewType(llvm::Type::getInt16Ty(type->getContext())), offset});
@@ -41,12 +45,15 @@ void append_slots(llvm::Type* type, unsigned offset, const llvm::DataLayout& lay
 }
 
 llvm::Value* place_of(Val pointer, const Slot& slot) {
-  return slot.offset == 0 ? pointer.get() : pointer.builder().CreatePtrAdd(pointer, pointer.builder().getInt32(slot.offset));
+  return slot.offset == 0 ? pointer.get()
+                          : pointer.builder().CreatePtrAdd(pointer, pointer.builder().getInt32(slot.offset));
 }
 
 }  // namespace
 
-bool is_global_pointer(const llvm::Type* type) { return type->isPointerTy() && type->getPointerAddressSpace() == 1; }
+bool is_global_pointer(const llvm::Type* type) {
+  return type->isPointerTy() && type->getPointerAddressSpace() == 1;
+}
 
 llvm::SmallVector<Slot, 5> slots_of(llvm::Type* type, const llvm::DataLayout& layout) {
   llvm::SmallVector<Slot, 5> slots;
@@ -55,7 +62,8 @@ llvm::SmallVector<Slot, 5> slots_of(llvm::Type* type, const llvm::DataLayout& la
 }
 
 std::uint64_t storage_bytes(llvm::Type* type, const llvm::DataLayout& layout) {
-  return is_global_pointer(type) ? address_parts * sizeof(std::uint32_t) : layout.getTypeAllocSize(type).getFixedValue();
+  return is_global_pointer(type) ? address_parts * sizeof(std::uint32_t)
+                                 : layout.getTypeAllocSize(type).getFixedValue();
 }
 
 // A local pointer in memory is its 32-bit address.
@@ -73,13 +81,15 @@ Parts load_parts(Val pointer, llvm::ArrayRef<Slot> slots) {
 void store_parts(Val pointer, llvm::ArrayRef<Slot> slots, const Parts& parts) {
   Builder& builder = pointer.builder();
   for (auto [slot, part] : llvm::zip_equal(slots, parts)) {
-    llvm::Value* value = slot.type->isPointerTy() ? builder.CreatePtrToInt(part, builder.getInt32Ty()) : part.get();
+    llvm::Value* value =
+        slot.type->isPointerTy() ? builder.CreatePtrToInt(part, builder.getInt32Ty()) : part.get();
     builder.CreateAlignedStore(value, place_of(pointer, slot), llvm::Align(1));
   }
 }
 
 Parts reinterpret(const Parts& parts, llvm::ArrayRef<Slot> as) {
-  if (parts.size() != as.size()) throw InputError("a cast between short vectors must keep the number of lanes");
+  if (parts.size() != as.size())
+    throw InputError("a cast between short vectors must keep the number of lanes");
   Parts result;
   for (auto [part, slot] : llvm::zip_equal(parts, as)) result.push_back(part.as(slot.type));
   return result;

@@ -16,11 +16,14 @@ std::int32_t bound_for(std::int32_t extent) {
 
 }  // namespace
 
-Specialization Specialization::of(const Program& program, const Launch& launch, const Placement& placement, Level level) {
+Specialization Specialization::of(const Program& program, const Launch& launch, const Placement& placement,
+                                  Level level) {
   Specialization result{.level = level, .placement = placement, .index_space = launch.index_space};
   for (std::size_t index = 0; index < program.tensors.size(); ++index) {
     const TensorLayout& layout = launch.tensors[index].layout;
-    result.tensors.push_back(result.fixes_shapes() ? layout : TensorLayout{.rank = layout.rank, .element_shift = layout.element_shift});
+    result.tensors.push_back(result.fixes_shapes()
+                                 ? layout
+                                 : TensorLayout{.rank = layout.rank, .element_shift = layout.element_shift});
   }
   for (std::size_t index = 0; index < program.scalars.size(); ++index) {
     const bool is_fixed = level == Level::scalars && !is_float(program.scalars[index]);
@@ -37,7 +40,9 @@ bool Specialization::admits(const Launch& launch, const Placement& launch_placem
   for (std::size_t index = 0; index < tensors.size(); ++index) {
     const TensorLayout& fixed = tensors[index];
     const TensorLayout& given = launch.tensors[index].layout;
-    if (fixes_shapes() ? fixed != given : fixed.rank != given.rank || fixed.element_shift != given.element_shift) return false;
+    if (fixes_shapes() ? fixed != given
+                       : fixed.rank != given.rank || fixed.element_shift != given.element_shift)
+      return false;
   }
   for (std::size_t dimension = 0; dimension < max_rank; ++dimension) {
     const std::int32_t given = launch.index_space[dimension];
@@ -52,10 +57,12 @@ bool Specialization::admits(const Launch& launch, const Placement& launch_placem
 std::string Specialization::key() const {
   std::string text;
   const auto add = [&](auto... numbers) { ((text += std::format("{},", numbers)), ...); };
-  add(static_cast<int>(level), static_cast<int>(placement.residence), placement.aliased, placement.streamed, placement.alignment);
+  add(static_cast<int>(level), static_cast<int>(placement.residence), placement.aliased, placement.streamed,
+      placement.alignment);
   for (const TensorLayout& tensor : tensors) {
     add(tensor.rank, tensor.element_shift, tensor.pad);
-    for (std::size_t dimension = 0; dimension < max_rank; ++dimension) add(tensor.size[dimension], tensor.stride[dimension]);
+    for (std::size_t dimension = 0; dimension < max_rank; ++dimension)
+      add(tensor.size[dimension], tensor.stride[dimension]);
   }
   for (const auto& scalar : scalars) add(scalar.has_value(), scalar.value_or(0));
   for (const std::int32_t extent : index_space) add(extent);

@@ -42,10 +42,12 @@ struct TRENCADIS_API Specialization {
   /// Upper bounds, which are exact unless the level is `ranks`.
   Extents index_space{};
 
-  static Specialization of(const Program& program, const Launch& launch, const Placement& placement, Level level);
+  static Specialization of(const Program& program, const Launch& launch, const Placement& placement,
+                           Level level);
 
   /// Whether a version compiled for this serves the launch, or would if it were at the looser `as_level`.
-  [[nodiscard]] bool admits(const Launch& launch, const Placement& placement, Level as_level = Level::scalars) const;
+  [[nodiscard]] bool admits(const Launch& launch, const Placement& placement,
+                            Level as_level = Level::scalars) const;
 
   [[nodiscard]] bool fixes_shapes() const { return level != Level::ranks; }
   [[nodiscard]] std::string key() const;

@@ -7,21 +7,26 @@ namespace trencadis::codegen {
 namespace {
 
 std::optional<unsigned> constant_operand(const llvm::CallInst& call, unsigned index) {
-  return llvm::isa<llvm::ConstantInt>(call.getArgOperand(index)) ? std::optional(immediate(call, index)) : std::nullopt;
+  return llvm::isa<llvm::ConstantInt>(call.getArgOperand(index)) ? std::optional(immediate(call, index))
+                                                                 : std::nullopt;
 }
 
 void bound_argument(llvm::Argument& argument, std::int64_t lowest, std::int64_t highest) {
-  if (lowest == highest) return argument.replaceAllUsesWith(llvm::ConstantInt::get(argument.getType(), lowest));
+  if (lowest == highest)
+    return argument.replaceAllUsesWith(llvm::ConstantInt::get(argument.getType(), lowest));
   const llvm::ConstantRange range(llvm::APInt(32, lowest), llvm::APInt(32, highest + 1));
   argument.addAttr(llvm::Attribute::get(argument.getContext(), llvm::Attribute::Range, range));
 }
 
 }  // namespace
 
-std::optional<std::int64_t> known_field(const Specialization& facts, unsigned tensor, Field field, unsigned dimension) {
+std::optional<std::int64_t> known_field(const Specialization& facts, unsigned tensor, Field field,
+                                        unsigned dimension) {
   const bool exists = tensor < facts.tensors.size();
   const TensorLayout& layout = exists ? facts.tensors[tensor] : no_tensor.layout;
-  const auto if_fixed = [&](std::int64_t value) { return facts.fixes_shapes() || !exists ? std::optional(value) : std::nullopt; };
+  const auto if_fixed = [&](std::int64_t value) {
+    return facts.fixes_shapes() || !exists ? std::optional(value) : std::nullopt;
+  };
   switch (field) {
     case Field::rank: return layout.rank;
     case Field::element_shift: return layout.element_shift;
@@ -41,7 +46,8 @@ Val field_of(const Specialization& facts, Val tensor, Field field, unsigned dime
 }
 
 bool is_constant_tensor(const Program& program, const Specialization& facts, unsigned tensor) {
-  return tensor < program.tensors.size() && !program.tensors[tensor].is_written && (facts.placement.aliased >> tensor & 1) == 0;
+  return tensor < program.tensors.size() && !program.tensors[tensor].is_written &&
+         (facts.placement.aliased >> tensor & 1) == 0;
 }
 
 void specialize(llvm::Function& box, const Program& program, const Specialization& facts) {
@@ -50,13 +56,15 @@ void specialize(llvm::Function& box, const Program& program, const Specializatio
     bound_argument(*box.getArg(max_rank + dimension), 1, facts.index_space.at(dimension));
   }
   for (llvm::CallInst* call : calls_of(box, Primitive::scalar)) {
-    if (const auto value = facts.scalars.at(immediate(*call, 0))) replace(*call, llvm::ConstantInt::get(call->getType(), *value));
+    if (const auto value = facts.scalars.at(immediate(*call, 0)))
+      replace(*call, llvm::ConstantInt::get(call->getType(), *value));
   }
   for (llvm::CallInst* call : calls_of(box, Primitive::tensor_field)) {
     const auto tensor = constant_operand(*call, 0);
     const auto dimension = constant_operand(*call, 2);
     const auto field = static_cast<Field>(immediate(*call, 1));
-    if (const auto value = tensor && dimension ? known_field(facts, *tensor, field, *dimension) : std::nullopt) {
+    if (const auto value =
+            tensor && dimension ? known_field(facts, *tensor, field, *dimension) : std::nullopt) {
       replace(*call, llvm::ConstantInt::getSigned(call->getType(), *value));
     } else if (field == Field::size) {
       call->addRangeRetAttr({llvm::APInt(64, 0), llvm::APInt::getOneBitSet(64, 31)});
@@ -64,7 +72,8 @@ void specialize(llvm::Function& box, const Program& program, const Specializatio
   }
   for (const Access& access : Access::all_in(box)) {
     const auto tensor = access.known_tensor();
-    if (tensor && !access.writes() && is_constant_tensor(program, facts, *tensor)) access.call().setDoesNotAccessMemory();
+    if (tensor && !access.writes() && is_constant_tensor(program, facts, *tensor))
+      access.call().setDoesNotAccessMemory();
   }
 }
 

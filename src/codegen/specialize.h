@@ -6,7 +6,8 @@
 namespace trencadis::codegen {
 
 /// The value of a tensor's field if the specialization fixes it.
-std::optional<std::int64_t> known_field(const Specialization& facts, unsigned tensor, Field field, unsigned dimension = 0);
+std::optional<std::int64_t> known_field(const Specialization& facts, unsigned tensor, Field field,
+                                        unsigned dimension = 0);
 
 /// `tensor_field`, but a constant where the specialization allows.
 Val field_of(const Specialization& facts, Val tensor, Field field, unsigned dimension = 0);

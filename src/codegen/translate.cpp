@@ -42,7 +42,8 @@ class Translator {
       : object_(object),
         layout_(source.getDataLayout()),
         box_(box),
-        builder_(llvm::BasicBlock::Create(box.getContext(), "", &box), llvm::TargetFolder(box.getDataLayout())),
+        builder_(llvm::BasicBlock::Create(box.getContext(), "", &box),
+                 llvm::TargetFolder(box.getDataLayout())),
         core_(set_up_core(builder_, source, object.arch)),
         locals_(box) {
     llvm::BasicBlock* body = new_block();
@@ -57,8 +58,10 @@ class Translator {
       position_ = nullptr;
       locals_.confine();
     } catch (const InputError& error) {
-      const std::string where = position_ == nullptr ? object_.source_name
-                                    : std::format("{}:{}:{}", position_->getFilename().str(), position_->getLine(), position_->getColumn());
+      const std::string where = position_ == nullptr
+                                    ? object_.source_name
+                                    : std::format("{}:{}:{}", position_->getFilename().str(),
+                                                  position_->getLine(), position_->getColumn());
       throw InputError(std::format("{}: error: {}", where, error.what()));
     }
   }
@@ -76,12 +79,15 @@ class Translator {
 
   /// Tensors are numbered in order, and each scalar has one word.
   std::vector<Parts> entry_arguments(const llvm::Function& entry) {
-    if (entry.arg_size() != object_.parameters.size()) throw InputError("the entry point does not match its signature");
+    if (entry.arg_size() != object_.parameters.size())
+      throw InputError("the entry point does not match its signature");
     std::vector<Parts> arguments;
     int tensors = 0;
     int scalars = 0;
     for (auto [parameter, argument] : llvm::zip_equal(object_.parameters, entry.args())) {
-      Val value = parameter.is_tensor ? word(builder_, tensors++) : emit(builder_, Primitive::scalar, builder_.getInt32Ty(), {word(builder_, scalars++)});
+      Val value = parameter.is_tensor
+                      ? word(builder_, tensors++)
+                      : emit(builder_, Primitive::scalar, builder_.getInt32Ty(), {word(builder_, scalars++)});
       const unsigned bits = argument.getType()->getScalarSizeInBits();
       value = bits == 1 ? nonzero(value & 0xff) : value.resize(bits);
       arguments.push_back(reinterpret({value}, slots(argument.getType())));
@@ -99,7 +105,8 @@ class Translator {
     frames_.push_back(&frame);
     frame.result = make_phis(function.getReturnType(), frame.exit);
     for (auto [parameter, argument] : llvm::zip_equal(function.args(), arguments)) {
-      frame.values[&parameter] = parameter.hasByValAttr() ? copy_of(argument[0], parameter.getParamByValType()) : argument;
+      frame.values[&parameter] =
+          parameter.hasByValAttr() ? copy_of(argument[0], parameter.getParamByValType()) : argument;
     }
 
     const llvm::ReversePostOrderTraversal<const llvm::Function*> blocks(&function);
@@ -108,9 +115,11 @@ class Translator {
     for (const llvm::BasicBlock* block : blocks) {
       builder_.SetInsertPoint(frame.block_starts[block]);
       for (const Instruction& instruction : *block) {
-        if (const llvm::DILocation* at = instruction.getDebugLoc().get(); at != nullptr && at->getLine() != 0) position_ = at;
+        if (const llvm::DILocation* at = instruction.getDebugLoc().get(); at != nullptr && at->getLine() != 0)
+          position_ = at;
         if (++instruction_count_ > max_instructions) {
-          throw InputError(std::format("the kernel has more than {} operations once its calls are inlined", max_instructions));
+          throw InputError(std::format("the kernel has more than {} operations once its calls are inlined",
+                                       max_instructions));
         }
         Parts parts = translate(instruction);
         frame.values[&instruction] = std::move(parts);
@@ -149,7 +158,8 @@ class Translator {
       case Instruction::PHI: return make_phis(instruction.getType(), builder_.GetInsertBlock());
       case Instruction::Call: return translate_call(cast<llvm::CallInst>(instruction));
       case Instruction::Alloca:
-        if (cast<llvm::AllocaInst>(instruction).isArrayAllocation()) throw InputError("TPC-C has no arrays of variable length");
+        if (cast<llvm::AllocaInst>(instruction).isArrayAllocation())
+          throw InputError("TPC-C has no arrays of variable length");
         return {variable(cast<llvm::AllocaInst>(instruction).getAllocatedType())};
       case Instruction::Load: return load(operand(0), instruction.getType());
       case Instruction::Store: store(operand(1), instruction.getOperand(0)->getType(), operand(0)); return {};
@@ -162,7 +172,8 @@ class Translator {
       case Instruction::Select: {
         const Parts conditions = operand(0);
         Parts result = operand(1);
-        for (auto [index, part, other] : llvm::enumerate(result, operand(2))) part = select(conditions[index % conditions.size()], part, other);
+        for (auto [index, part, other] : llvm::enumerate(result, operand(2)))
+          part = select(conditions[index % conditions.size()], part, other);
         return result;
       }
       case Instruction::ExtractValue:
@@ -175,15 +186,20 @@ class Translator {
   }
 
   void translate_terminator(const Instruction& instruction) {
-    const auto successor = [&](unsigned index) { return frame().block_starts[instruction.getSuccessor(index)]; };
+    const auto successor = [&](unsigned index) {
+      return frame().block_starts[instruction.getSuccessor(index)];
+    };
     if (const auto* jump = dyn_cast<llvm::BranchInst>(&instruction)) {
-      if (jump->isConditional()) builder_.CreateCondBr(single(jump->getCondition()), successor(0), successor(1));
+      if (jump->isConditional())
+        builder_.CreateCondBr(single(jump->getCondition()), successor(0), successor(1));
       if (!jump->isConditional()) builder_.CreateBr(successor(0));
     } else if (const auto* choice = dyn_cast<llvm::SwitchInst>(&instruction)) {
       llvm::SwitchInst* copy = builder_.CreateSwitch(single(choice->getCondition()), successor(0));
-      for (const auto& arm : choice->cases()) copy->addCase(builder_.getInt(arm.getCaseValue()->getValue()), successor(arm.getSuccessorIndex()));
+      for (const auto& arm : choice->cases())
+        copy->addCase(builder_.getInt(arm.getCaseValue()->getValue()), successor(arm.getSuccessorIndex()));
     } else if (isa<llvm::ReturnInst, llvm::UnreachableInst>(instruction)) {
-      const Parts value = instruction.getNumOperands() == 1 ? parts_of(instruction.getOperand(0)) : zero(frame().function->getReturnType());
+      const Parts value = instruction.getNumOperands() == 1 ? parts_of(instruction.getOperand(0))
+                                                            : zero(frame().function->getReturnType());
       add_incoming(frame().result, value, builder_.CreateBr(frame().exit)->getParent());
     } else {
       throw InputError("TPC-C has no such jump");
@@ -197,7 +213,8 @@ class Translator {
       if (is_global_pointer(use->getType())) throw InputError("__global pointers cannot be compared");
       operands.push_back(parts_of(use));
       for (Val& part : operands.back()) {
-        if (part.type()->isPointerTy()) part = part.with(builder_.CreatePtrToInt(part, builder_.getInt32Ty()));
+        if (part.type()->isPointerTy())
+          part = part.with(builder_.CreatePtrToInt(part, builder_.getInt32Ty()));
       }
     }
     Parts result;
@@ -211,13 +228,17 @@ class Translator {
 
   Parts translate_call(const llvm::CallInst& call) {
     const llvm::Function* callee = call.getCalledFunction();
-    if (callee == nullptr) throw InputError("TPC-C has no function pointers, inline assembly or calls without a prototype");
-    if (const language::Intrinsic* intrinsic = intrinsic_declared_by(*callee)) return translate_intrinsic(call, *intrinsic);
+    if (callee == nullptr)
+      throw InputError("TPC-C has no function pointers, inline assembly or calls without a prototype");
+    if (const language::Intrinsic* intrinsic = intrinsic_declared_by(*callee))
+      return translate_intrinsic(call, *intrinsic);
     if (const auto* transfer = dyn_cast<llvm::MemIntrinsic>(&call)) return translate_transfer(*transfer);
     if (call.isLifetimeStartOrEnd() || isa<llvm::AssumeInst>(call)) return {};
-    if (call.getIntrinsicID() == llvm::Intrinsic::trap) return {};  // Precedes the missing return of a C++ function.
+    if (call.getIntrinsicID() == llvm::Intrinsic::trap)
+      return {};  // Precedes the missing return of a C++ function.
     if (callee->isIntrinsic()) return translate_operator(call, call.args());
-    if (callee->isDeclaration()) throw InputError(std::format("'{}' is called but never defined", callee->getName().str()));
+    if (callee->isDeclaration())
+      throw InputError(std::format("'{}' is called but never defined", callee->getName().str()));
     if (callee->isVarArg()) throw InputError("TPC-C has no functions with a variable number of arguments");
     std::vector<Parts> arguments;
     for (const llvm::Use& argument : call.args()) arguments.push_back(parts_of(argument));
@@ -225,11 +246,13 @@ class Translator {
   }
 
   Parts translate_intrinsic(const llvm::CallInst& call, const language::Intrinsic& intrinsic) {
-    if (call.arg_size() != intrinsic.operands.size()) throw InputError(intrinsic.name + " has the wrong operands");
+    if (call.arg_size() != intrinsic.operands.size())
+      throw InputError(intrinsic.name + " has the wrong operands");
     Operands operands;
     for (auto [index, operand] : llvm::enumerate(intrinsic.operands)) {
       const Parts given = parts_of(call.getArgOperand(index));
-      operands[operand.name] = call.isByValArgument(index) ? load(given, call.getParamByValType(index)) : given;
+      operands[operand.name] =
+          call.isByValArgument(index) ? load(given, call.getParamByValType(index)) : given;
     }
     return reinterpret(expand(core_, intrinsic, operands), slots(call.getType()));
   }
@@ -238,7 +261,8 @@ class Translator {
     const auto bytes = single(call.getLength()).constant();
     if (!bytes) throw InputError("the length of a copy must be a constant");
     if (const auto* copy = dyn_cast<llvm::MemTransferInst>(&call)) {
-      builder_.CreateMemMove(single(copy->getRawDest()), llvm::Align(1), single(copy->getRawSource()), llvm::Align(1), *bytes);
+      builder_.CreateMemMove(single(copy->getRawDest()), llvm::Align(1), single(copy->getRawSource()),
+                             llvm::Align(1), *bytes);
     } else {
       builder_.CreateMemSet(single(call.getRawDest()), single(call.getArgOperand(1)), *bytes, llvm::Align(1));
     }
@@ -251,15 +275,19 @@ class Translator {
       const unsigned bits = layout_.getIndexTypeSizeInBits(step->getType());
       llvm::SmallMapVector<llvm::Value*, llvm::APInt, 4> scaled;
       llvm::APInt fixed(bits, 0);
-      if (!step->collectOffset(layout_, bits, scaled, fixed)) throw InputError("TPC-C has no such pointer arithmetic");
+      if (!step->collectOffset(layout_, bits, scaled, fixed))
+        throw InputError("TPC-C has no such pointer arithmetic");
       Val offset = word(builder_, fixed.getSExtValue());
-      for (const auto& [index, scale] : scaled) offset = offset + single(index).resize(32, true) * scale.getSExtValue();
-      parts.back() = parts.size() == 1 ? offset.with(builder_.CreatePtrAdd(parts[0], offset)) : parts.back() + offset;
+      for (const auto& [index, scale] : scaled)
+        offset = offset + single(index).resize(32, true) * scale.getSExtValue();
+      parts.back() =
+          parts.size() == 1 ? offset.with(builder_.CreatePtrAdd(parts[0], offset)) : parts.back() + offset;
       return parts;
     }
     if (isa<llvm::ConstantPointerNull>(operation.getOperand(0))) return zero(operation.getType());
     if (parts.size() != 1 || is_global_pointer(operation.getType())) {
-      throw InputError("a __global pointer comes only from gen_addr, and cannot become a number or a local pointer");
+      throw InputError(
+          "a __global pointer comes only from gen_addr, and cannot become a number or a local pointer");
     }
     return {parts[0].with(builder_.CreateBitOrPointerCast(parts[0], slots(operation.getType())[0].type))};
   }
@@ -268,8 +296,11 @@ class Translator {
     const auto* insertion = dyn_cast<llvm::InsertValueInst>(&instruction);
     llvm::Type* type = instruction.getOperand(0)->getType();
     std::size_t first = 0;
-    for (const unsigned index : insertion != nullptr ? insertion->getIndices() : cast<llvm::ExtractValueInst>(instruction).getIndices()) {
-      for (unsigned earlier = 0; earlier < index; ++earlier) first += slots(llvm::ExtractValueInst::getIndexedType(type, earlier)).size();
+    for (const unsigned index : insertion != nullptr
+                                    ? insertion->getIndices()
+                                    : cast<llvm::ExtractValueInst>(instruction).getIndices()) {
+      for (unsigned earlier = 0; earlier < index; ++earlier)
+        first += slots(llvm::ExtractValueInst::getIndexedType(type, earlier)).size();
       type = llvm::ExtractValueInst::getIndexedType(type, index);
     }
     Parts parts = parts_of(instruction.getOperand(0));
@@ -285,8 +316,9 @@ class Translator {
     const unsigned lanes = parts.size() * parts[0].lanes();
     const Val index = umin(single(instruction.getOperand(inserts ? 2 : 1)).resize(32), lanes - 1);
     if (parts[0].is_vector()) {
-      return {index.with(inserts ? builder_.CreateInsertElement(parts[0], single(instruction.getOperand(1)), index.get())
-                                 : builder_.CreateExtractElement(parts[0], index.get()))};
+      return {index.with(
+          inserts ? builder_.CreateInsertElement(parts[0], single(instruction.getOperand(1)), index.get())
+                  : builder_.CreateExtractElement(parts[0], index.get()))};
     }
     Val extracted = parts[0];
     for (auto [lane, part] : llvm::enumerate(parts)) {
@@ -301,8 +333,10 @@ class Translator {
     sources.append(parts_of(shuffle.getOperand(1)));
     llvm::SmallVector<int> mask(shuffle.getShuffleMask());
     llvm::replace(mask, llvm::PoisonMaskElem, 0);
-    if (sources[0].is_vector() != slots(shuffle.getType())[0].type->isVectorTy()) throw InputError("TPC-C has no such swizzle");
-    if (sources[0].is_vector()) return {sources[0].with(builder_.CreateShuffleVector(sources[0], sources[1], mask))};
+    if (sources[0].is_vector() != slots(shuffle.getType())[0].type->isVectorTy())
+      throw InputError("TPC-C has no such swizzle");
+    if (sources[0].is_vector())
+      return {sources[0].with(builder_.CreateShuffleVector(sources[0], sources[1], mask))};
     Parts result;
     for (const int lane : mask) result.push_back(sources[lane]);
     return result;
@@ -311,17 +345,21 @@ class Translator {
   Parts load(Parts pointer, llvm::Type* type) {
     if (pointer.size() == 1) return load_parts(pointer[0], slots(type));
     Parts parts;
-    for_each_global_slot(pointer, type, [&](const Parts& at, DType element) { parts.push_back(load_global(core_, at, element)); });
+    for_each_global_slot(pointer, type, [&](const Parts& at, DType element) {
+      parts.push_back(load_global(core_, at, element));
+    });
     return parts;
   }
 
   void store(Parts pointer, llvm::Type* type, const Parts& parts) {
     if (pointer.size() == 1) return store_parts(pointer[0], slots(type), parts);
     const Val* next = parts.begin();
-    for_each_global_slot(pointer, type, [&](const Parts& at, DType element) { store_global(at, *next++, element); });
+    for_each_global_slot(pointer, type,
+                         [&](const Parts& at, DType element) { store_global(at, *next++, element); });
   }
 
-  void for_each_global_slot(Parts address, llvm::Type* type, llvm::function_ref<void(const Parts&, DType)> visit) {
+  void for_each_global_slot(Parts address, llvm::Type* type,
+                            llvm::function_ref<void(const Parts&, DType)> visit) {
     const Val start = address.back();
     for (const Slot& slot : slots(type)) {
       if (slot.type->isPointerTy() || slot.type->isVectorTy()) {
@@ -335,7 +373,8 @@ class Translator {
   Parts parts_of(const llvm::Value* value) {
     const auto* constant = dyn_cast<llvm::Constant>(value);
     if (constant == nullptr) return frame().values.at(value);
-    if (const auto* global = dyn_cast<llvm::GlobalVariable>(constant)) return {{builder_, locals_.global(*global)}};
+    if (const auto* global = dyn_cast<llvm::GlobalVariable>(constant))
+      return {{builder_, locals_.global(*global)}};
     if (isa<llvm::GlobalValue>(constant)) throw InputError("TPC-C has no function pointers");
     if (isa<llvm::UndefValue>(constant) || constant->isNullValue()) return zero(constant->getType());
     if (const auto* expression = dyn_cast<llvm::ConstantExpr>(constant)) {
@@ -343,13 +382,16 @@ class Translator {
       return translate(cast<Instruction>(*unfolded));
     }
     const auto own_slots = slots(constant->getType());
-    if (own_slots.size() == 1 && own_slots[0].type->isVectorTy() == constant->getType()->isVectorTy() && !constant->getType()->isAggregateType()) {
+    if (own_slots.size() == 1 && own_slots[0].type->isVectorTy() == constant->getType()->isVectorTy() &&
+        !constant->getType()->isAggregateType()) {
       auto* defined = const_cast<llvm::Constant*>(constant);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
-      defined = llvm::Constant::replaceUndefsWith(defined, llvm::Constant::getNullValue(defined->getType()->getScalarType()));
+      defined = llvm::Constant::replaceUndefsWith(
+          defined, llvm::Constant::getNullValue(defined->getType()->getScalarType()));
       return {Val(builder_, defined).as(own_slots[0].type)};
     }
     Parts parts;
-    for (unsigned index = 0; const llvm::Constant* element = constant->getAggregateElement(index); ++index) parts.append(parts_of(element));
+    for (unsigned index = 0; const llvm::Constant* element = constant->getAggregateElement(index); ++index)
+      parts.append(parts_of(element));
     return parts;
   }
 
@@ -361,19 +403,22 @@ class Translator {
 
   Parts zero(llvm::Type* type) {
     Parts parts;
-    for (const Slot& slot : slots(type)) parts.emplace_back(builder_, llvm::Constant::getNullValue(slot.type));
+    for (const Slot& slot : slots(type))
+      parts.emplace_back(builder_, llvm::Constant::getNullValue(slot.type));
     if (is_global_pointer(type)) parts[0] = word(builder_, max_tensors);  // A null pointer is into no tensor.
     return parts;
   }
 
   Parts make_phis(llvm::Type* type, llvm::BasicBlock* block) {
     Parts phis;
-    for (const Slot& slot : slots(type)) phis.emplace_back(builder_, llvm::PHINode::Create(slot.type, 2, "", block));
+    for (const Slot& slot : slots(type))
+      phis.emplace_back(builder_, llvm::PHINode::Create(slot.type, 2, "", block));
     return phis;
   }
 
   static void add_incoming(const Parts& phis, const Parts& values, llvm::BasicBlock* from) {
-    for (auto [phi, value] : llvm::zip_equal(phis, values)) cast<llvm::PHINode>(phi.get())->addIncoming(value, from);
+    for (auto [phi, value] : llvm::zip_equal(phis, values))
+      cast<llvm::PHINode>(phi.get())->addIncoming(value, from);
   }
 
   Val variable(llvm::Type* type) { return {builder_, locals_.variable(type, storage_bytes(type, layout_))}; }
@@ -404,7 +449,8 @@ class Translator {
 std::unique_ptr<llvm::Module> translate(const KernelObject& object, llvm::LLVMContext& context) {
   const std::unique_ptr<llvm::Module> source = read_bitcode(object.bitcode, context);
   const llvm::Function* entry = source->getFunction(entry_symbol);
-  if (entry == nullptr || entry->isDeclaration()) throw InputError(object.source_name + ": error: the kernel has no entry point");
+  if (entry == nullptr || entry->isDeclaration())
+    throw InputError(object.source_name + ": error: the kernel has no entry point");
   if (source->getNamedGlobal("llvm.global_ctors") != nullptr) {
     throw InputError(object.source_name + ": error: a global variable's initial value must be a constant");
   }
@@ -415,8 +461,9 @@ std::unique_ptr<llvm::Module> translate(const KernelObject& object, llvm::LLVMCo
   auto module = std::make_unique<llvm::Module>("kernel", context);
   module->setDataLayout(core_layout);
   const llvm::SmallVector<llvm::Type*> box_arguments(2 * max_rank, llvm::Type::getInt32Ty(context));
-  auto* box = llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getVoidTy(context), box_arguments, false),
-                                     llvm::Function::ExternalLinkage, box_function, *module);
+  auto* box =
+      llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getVoidTy(context), box_arguments, false),
+                             llvm::Function::ExternalLinkage, box_function, *module);
   box->setDoesNotThrow();
   Translator(object, *source, *box).run(*entry);
   return module;

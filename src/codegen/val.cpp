@@ -58,7 +58,9 @@ Val Val::resize(unsigned lane_bits, bool is_signed) const {
   return with(builder_->CreateIntCast(value_, type()->getWithNewBitWidth(lane_bits), is_signed));
 }
 
-Val Val::splat(unsigned count) const { return count == 1 ? *this : with(builder_->CreateVectorSplat(count, value_)); }
+Val Val::splat(unsigned count) const {
+  return count == 1 ? *this : with(builder_->CreateVectorSplat(count, value_));
+}
 
 Val Val::shuffle(llvm::function_ref<unsigned(unsigned)> source_of) const {
   llvm::SmallVector<int, 64> mask;
@@ -111,11 +113,13 @@ Val blend(Val mask, Val if_set, Val if_clear) {
 }
 
 Val min(Val a, Rhs b) {
-  return a.is_float() ? lanewise(Primitive::fmin, {a, b.beside(a)}) : llvm_intrinsic(llvm::Intrinsic::smin, a, b);
+  return a.is_float() ? lanewise(Primitive::fmin, {a, b.beside(a)})
+                      : llvm_intrinsic(llvm::Intrinsic::smin, a, b);
 }
 
 Val max(Val a, Rhs b) {
-  return a.is_float() ? lanewise(Primitive::fmax, {a, b.beside(a)}) : llvm_intrinsic(llvm::Intrinsic::smax, a, b);
+  return a.is_float() ? lanewise(Primitive::fmax, {a, b.beside(a)})
+                      : llvm_intrinsic(llvm::Intrinsic::smax, a, b);
 }
 
 Val umin(Val a, Rhs b) { return llvm_intrinsic(llvm::Intrinsic::umin, a, b); }
@@ -157,7 +161,9 @@ Parts branch(Val condition, llvm::function_ref<Parts()> if_true, llvm::function_
   if (const auto known = condition.constant()) return *known != 0 ? if_true() : if_false();
   Builder& builder = condition.builder();
   llvm::BasicBlock* rest = split_off_rest(builder);
-  const auto new_block = [&] { return llvm::BasicBlock::Create(builder.getContext(), "", rest->getParent(), rest); };
+  const auto new_block = [&] {
+    return llvm::BasicBlock::Create(builder.getContext(), "", rest->getParent(), rest);
+  };
   llvm::BranchInst* fork = builder.CreateCondBr(condition, new_block(), new_block());
   const auto arm = [&](unsigned index, llvm::function_ref<Parts()> body) {
     builder.SetInsertPoint(fork->getSuccessor(index));

@@ -118,7 +118,8 @@ Val llvm_intrinsic(llvm::Intrinsic::ID id, Val a, Rhs b);
 /// Emits both arms under a branch and returns the value of the one taken. An arm may return nothing.
 Parts branch(Val condition, llvm::function_ref<Parts()> if_true, llvm::function_ref<Parts()> if_false);
 
-/// Emits a loop from `begin` up to `end`, which must be greater. Neither is negative. The body returns its step.
+/// Emits a loop from `begin` up to `end`, which must be greater. Neither is negative. The body returns its
+/// step.
 void loop_until(Val begin, Val end, llvm::function_ref<Val(Val)> body);
 
 inline void repeat(Val count, llvm::function_ref<void(Val)> body) {

@@ -13,7 +13,8 @@ namespace trencadis::glue {
 namespace {
 
 std::size_t checked(std::size_t count, std::size_t limit, const char* what) {
-  if (count > limit) throw InputError(std::format("the glue gives {} {}, and the limit is {}", count, what, limit));
+  if (count > limit)
+    throw InputError(std::format("the glue gives {} {}, and the limit is {}", count, what, limit));
   return count;
 }
 
@@ -22,7 +23,8 @@ std::string bytes_at(const void* data, std::size_t size) {
 }
 
 template <class Size>
-Instance::Auxiliary auxiliary(DType type, const Size* sizes, std::size_t rank, const void* data, std::size_t bytes) {
+Instance::Auxiliary auxiliary(DType type, const Size* sizes, std::size_t rank, const void* data,
+                              std::size_t bytes) {
   const std::span own(sizes, checked(rank, max_rank, "dimensions for an auxiliary tensor"));
   return {type, {own.rbegin(), own.rend()}, bytes_at(data, bytes)};
 }
@@ -53,7 +55,8 @@ Tensor make_tensor(const Instance::Auxiliary& auxiliary) {
 
 void fill_with_pad(const Tensor& tensor, std::size_t axis, std::byte* start) {
   if (axis < tensor.shape().size()) {
-    for (std::int64_t index = 0; index < tensor.shape()[axis]; ++index) fill_with_pad(tensor, axis + 1, start + index * tensor.strides()[axis]);
+    for (std::int64_t index = 0; index < tensor.shape()[axis]; ++index)
+      fill_with_pad(tensor, axis + 1, start + index * tensor.strides()[axis]);
     return;
   }
   const std::uint64_t element = tensor.pad_bits();
@@ -62,40 +65,54 @@ void fill_with_pad(const Tensor& tensor, std::size_t axis, std::byte* start) {
 
 }  // namespace
 
-Instance describe(const tpc_lib_api::HabanaKernelParams& params, const tpc_lib_api::HabanaKernelInstantiation& answer) {
+Instance describe(const tpc_lib_api::HabanaKernelParams& params,
+                  const tpc_lib_api::HabanaKernelInstantiation& answer) {
   Instance instance{.object = bytes_at(answer.kernel.kernelElf, answer.kernel.elfSize)};
-  instance.index_space.assign(answer.indexSpaceGeometry, answer.indexSpaceGeometry + checked(answer.indexSpaceRank, max_rank, "index space dimensions"));
+  instance.index_space.assign(
+      answer.indexSpaceGeometry,
+      answer.indexSpaceGeometry + checked(answer.indexSpaceRank, max_rank, "index space dimensions"));
   instance.scalars.assign(std::begin(answer.kernel.scalarParams), std::end(answer.kernel.scalarParams));
   instance.input_pads.resize(checked(params.inputTensorNr, max_tensors, "inputs"));
   instance.output_fills.resize(checked(params.outputTensorNr, max_tensors, "outputs"));
-  for (std::size_t index = 0; answer.outputTensorAccessPattern != nullptr && index < params.outputTensorNr; ++index) {
+  for (std::size_t index = 0; answer.outputTensorAccessPattern != nullptr && index < params.outputTensorNr;
+       ++index) {
     const tpc_lib_api::TensorAccessPattern& pattern = answer.outputTensorAccessPattern[index];
     if (pattern.memsetBeforeExecution != 0) instance.output_fills[index] = pattern.memsetValue.u32Value;
   }
   const std::size_t auxiliaries = answer.auxiliaryTensors != nullptr ? answer.auxiliaryTensorNr : 0;
-  for (const tpc_lib_api::AuxTensor& tensor : std::span(answer.auxiliaryTensors, checked(auxiliaries, max_tensors, "auxiliary tensors"))) {
+  for (const tpc_lib_api::AuxTensor& tensor :
+       std::span(answer.auxiliaryTensors, checked(auxiliaries, max_tensors, "auxiliary tensors"))) {
     // Some glue leaves the type unset, which in the first ABI meant f32.
-    const DType type = tensor.geometry.dataType == 0 ? DType::f32 : codes_where(&TypeCodes::current, tensor.geometry.dataType).type;
-    instance.auxiliaries.push_back(auxiliary(type, tensor.geometry.maxSizes, tensor.geometry.dims, tensor.pData, tensor.bufferSize));
+    const DType type = tensor.geometry.dataType == 0
+                           ? DType::f32
+                           : codes_where(&TypeCodes::current, tensor.geometry.dataType).type;
+    instance.auxiliaries.push_back(
+        auxiliary(type, tensor.geometry.maxSizes, tensor.geometry.dims, tensor.pData, tensor.bufferSize));
   }
   return instance;
 }
 
-Instance describe(const gcapi::HabanaKernelParams_t& params, const gcapi::HabanaKernelInstantiation_t& answer) {
+Instance describe(const gcapi::HabanaKernelParams_t& params,
+                  const gcapi::HabanaKernelInstantiation_t& answer) {
   Instance instance{.object = bytes_at(answer.kernelElf, answer.elfSize)};
   const gcapi::TensorGeometry_t& space = answer.indexSpaceGeometry;
-  instance.index_space.assign(space.sizes, space.sizes + checked(space.dims, max_rank, "index space dimensions"));
+  instance.index_space.assign(space.sizes,
+                              space.sizes + checked(space.dims, max_rank, "index space dimensions"));
   instance.scalars.assign(std::begin(answer.kernel.scalarParams), std::end(answer.kernel.scalarParams));
-  for (const gcapi::PadValue& pad : std::span(answer.inputPadValues, checked(params.inputTensorNr, max_tensors, "inputs"))) {
+  for (const gcapi::PadValue& pad :
+       std::span(answer.inputPadValues, checked(params.inputTensorNr, max_tensors, "inputs"))) {
     instance.input_pads.push_back(pad.u32Value != 0 ? std::optional(pad.u32Value) : std::nullopt);
   }
   instance.output_fills.resize(checked(params.outputTensorNr, max_tensors, "outputs"));
   for (std::size_t index = 0; index < params.outputTensorNr; ++index) {
-    if (answer.outputTensorAccessPattern[index].memsetBeforeExecution != 0) instance.output_fills[index] = answer.outputMemsetValues[index].u32Value;
+    if (answer.outputTensorAccessPattern[index].memsetBeforeExecution != 0)
+      instance.output_fills[index] = answer.outputMemsetValues[index].u32Value;
   }
-  for (const gcapi::AuxTensor_t& tensor : std::span(answer.auxiliaryTensors, checked(answer.auxiliaryTensorCount, max_tensors, "auxiliary tensors"))) {
-    instance.auxiliaries.push_back(auxiliary(codes_where(&TypeCodes::first, tensor.dataType).type, tensor.geometry.sizes, tensor.geometry.dims,
-                                             tensor.pData, tensor.bufferSize));
+  for (const gcapi::AuxTensor_t& tensor : std::span(
+           answer.auxiliaryTensors, checked(answer.auxiliaryTensorCount, max_tensors, "auxiliary tensors"))) {
+    instance.auxiliaries.push_back(auxiliary(codes_where(&TypeCodes::first, tensor.dataType).type,
+                                             tensor.geometry.sizes, tensor.geometry.dims, tensor.pData,
+                                             tensor.bufferSize));
   }
   return instance;
 }
@@ -106,7 +123,9 @@ Node make_node(const Instance& instance, std::vector<Tensor> tensors) {
 
   const std::size_t inputs = instance.input_pads.size();
   const std::size_t operands = inputs + instance.output_fills.size();
-  const auto padded = [](const Tensor& tensor, std::uint32_t bits) { return tensor.with_pad_bits(repeat_in_word(bits, tensor.type())); };
+  const auto padded = [](const Tensor& tensor, std::uint32_t bits) {
+    return tensor.with_pad_bits(repeat_in_word(bits, tensor.type()));
+  };
   for (std::size_t index = 0; index < std::min(operands, tensors.size()); ++index) {
     const auto& bits = index < inputs ? instance.input_pads[index] : instance.output_fills[index - inputs];
     if (bits && index < inputs) tensors[index] = padded(tensors[index], *bits);
@@ -120,11 +139,13 @@ Node make_node(const Instance& instance, std::vector<Tensor> tensors) {
   auto scalar = instance.scalars.begin();
   for (const Parameter& parameter : node.kernel.parameters()) {
     if (parameter.is_tensor ? tensor == tensors.end() : scalar == instance.scalars.end()) {
-      throw InputError(std::format("the kernel's parameter '{}' gets no value: there are {} tensors and {} scalars", parameter.name,
-                                   tensors.size(), instance.scalars.size()));
+      throw InputError(
+          std::format("the kernel's parameter '{}' gets no value: there are {} tensors and {} scalars",
+                      parameter.name, tensors.size(), instance.scalars.size()));
     }
     // The glue has accepted the types, so the kernel may read them as it likes.
-    node.arguments.push_back(parameter.is_tensor ? Argument((tensor++)->as_bits()) : Argument::from_bits(*scalar++));
+    node.arguments.push_back(parameter.is_tensor ? Argument((tensor++)->as_bits())
+                                                 : Argument::from_bits(*scalar++));
   }
   return node;
 }

@@ -31,8 +31,10 @@ struct Instance {
 };
 
 /// These throw InputError for an answer that is out of range.
-TRENCADIS_API Instance describe(const tpc_lib_api::HabanaKernelParams& params, const tpc_lib_api::HabanaKernelInstantiation& answer);
-TRENCADIS_API Instance describe(const gcapi::HabanaKernelParams_t& params, const gcapi::HabanaKernelInstantiation_t& answer);
+TRENCADIS_API Instance describe(const tpc_lib_api::HabanaKernelParams& params,
+                                const tpc_lib_api::HabanaKernelInstantiation& answer);
+TRENCADIS_API Instance describe(const gcapi::HabanaKernelParams_t& params,
+                                const gcapi::HabanaKernelInstantiation_t& answer);
 
 /// `tensors` are the inputs, then the outputs, then any auxiliary tensors that the caller made itself.
 TRENCADIS_API Node make_node(const Instance& instance, std::vector<Tensor> tensors);

@@ -36,11 +36,13 @@ std::string meaning_of(int code) {
 }
 
 void check(int code) {
-  if (code != api::GLUE_SUCCESS) throw InputError(std::format("its glue answered {} ({})", code, meaning_of(code)));
+  if (code != api::GLUE_SUCCESS)
+    throw InputError(std::format("its glue answered {} ({})", code, meaning_of(code)));
 }
 
 std::size_t checked_count(std::size_t count) {
-  if (count > most_guids) throw InputError(std::format("its glue lists {} kernels, and the limit is {}", count, most_guids));
+  if (count > most_guids)
+    throw InputError(std::format("its glue lists {} kernels, and the limit is {}", count, most_guids));
   return count;
 }
 
@@ -53,7 +55,8 @@ struct Buffers {
 
   /// Calls the glue with these buffers in `answer`, and returns its code, or nothing if it needs another try.
   template <class Auxiliaries>
-  std::optional<int> offer(void*& object_data, std::uint32_t& object_size, Auxiliaries& tensors, const std::function<int()>& call) {
+  std::optional<int> offer(void*& object_data, std::uint32_t& object_size, Auxiliaries& tensors,
+                           const std::function<int()>& call) {
     object_data = object.data();
     object_size = static_cast<std::uint32_t>(object.size());
     for (std::size_t index = 0; index < max_tensors; ++index) {
@@ -62,15 +65,19 @@ struct Buffers {
     }
     const int code = call();
     bool has_grown = grow(object, object_size);
-    for (std::size_t index = 0; index < max_tensors; ++index) has_grown |= grow(auxiliaries[index], tensors[index].bufferSize);
-    const bool may_retry = code == api::GLUE_SUCCESS || code == api::GLUE_INSUFFICIENT_ELF_BUFFER || code == api::GLUE_INSUFFICIENT_AUX_BUFFER_SIZE;
-    if (has_grown && may_retry && ++tries > 2 * max_tensors) throw InputError("its glue asks for larger buffers without end");
+    for (std::size_t index = 0; index < max_tensors; ++index)
+      has_grown |= grow(auxiliaries[index], tensors[index].bufferSize);
+    const bool may_retry = code == api::GLUE_SUCCESS || code == api::GLUE_INSUFFICIENT_ELF_BUFFER ||
+                           code == api::GLUE_INSUFFICIENT_AUX_BUFFER_SIZE;
+    if (has_grown && may_retry && ++tries > 2 * max_tensors)
+      throw InputError("its glue asks for larger buffers without end");
     return has_grown && may_retry ? std::nullopt : std::optional(code);
   }
 
   static bool grow(std::string& buffer, std::uint64_t wanted) {
     if (wanted <= buffer.size()) return false;
-    if (wanted >> 32 != 0) throw InputError(std::format("its glue asks for a buffer of {} bytes, and the limit is 4 GiB", wanted));
+    if (wanted >> 32 != 0)
+      throw InputError(std::format("its glue asks for a buffer of {} bytes, and the limit is 4 GiB", wanted));
     buffer.resize(wanted);
     return true;
   }
@@ -83,7 +90,8 @@ struct Buffers {
 class CurrentLibrary final : public Library {
  public:
   CurrentLibrary(void* list, void* instantiate)
-      : list_(reinterpret_cast<api::pfnGetKernelGuids>(list)), instantiate_(reinterpret_cast<api::pfnInstantiateTpcKernel>(instantiate)) {}
+      : list_(reinterpret_cast<api::pfnGetKernelGuids>(list)),
+        instantiate_(reinterpret_cast<api::pfnInstantiateTpcKernel>(instantiate)) {}
 
   [[nodiscard]] std::vector<std::string> guids(Arch arch) const override {
     std::uint32_t count = 0;
@@ -101,7 +109,8 @@ class CurrentLibrary final : public Library {
       std::vector<api::Tensor> outputs = convert(request.outputs);
       std::string parameters = request.parameters;
       api::HabanaKernelParams params{.deviceId = device_id(request.arch),
-                                     .nodeParams = {parameters.empty() ? nullptr : parameters.data(), static_cast<std::uint32_t>(parameters.size())},
+                                     .nodeParams = {parameters.empty() ? nullptr : parameters.data(),
+                                                    static_cast<std::uint32_t>(parameters.size())},
                                      .inputTensors = inputs.data(),
                                      .inputTensorNr = static_cast<std::uint32_t>(request.inputs.size()),
                                      .outputTensors = outputs.data(),
@@ -113,7 +122,8 @@ class CurrentLibrary final : public Library {
       api::HabanaKernelInstantiation answer{.inputTensorAccessPattern = patterns.data(),
                                             .outputTensorAccessPattern = &patterns[max_tensors],
                                             .auxiliaryTensors = auxiliaries.data()};
-      const auto code = buffers.offer(answer.kernel.kernelElf, answer.kernel.elfSize, auxiliaries, [&] { return instantiate_(&params, &answer); });
+      const auto code = buffers.offer(answer.kernel.kernelElf, answer.kernel.elfSize, auxiliaries,
+                                      [&] { return instantiate_(&params, &answer); });
       if (!code) continue;
       check(*code);
       return describe(params, answer);
@@ -122,7 +132,8 @@ class CurrentLibrary final : public Library {
 
  private:
   static api::DeviceId device_id(Arch arch) {
-    return std::array{api::DEVICE_ID_GAUDI, api::DEVICE_ID_GAUDI2, api::DEVICE_ID_GAUDI3}.at(static_cast<std::size_t>(arch));
+    return std::array{api::DEVICE_ID_GAUDI, api::DEVICE_ID_GAUDI2, api::DEVICE_ID_GAUDI3}.at(
+        static_cast<std::size_t>(arch));
   }
 
   /// With room for all the tensors that a kernel may have, since glue looks at some before it counts them.
@@ -150,7 +161,8 @@ class CurrentLibrary final : public Library {
 class FirstLibrary final : public Library {
  public:
   FirstLibrary(void* list, void* instantiate)
-      : list_(reinterpret_cast<gcapi::pfnGetKernelNames>(list)), instantiate_(reinterpret_cast<gcapi::pfnHabanaKernel>(instantiate)) {}
+      : list_(reinterpret_cast<gcapi::pfnGetKernelNames>(list)),
+        instantiate_(reinterpret_cast<gcapi::pfnHabanaKernel>(instantiate)) {}
 
   [[nodiscard]] std::vector<std::string> guids(Arch arch) const override {
     unsigned count = 0;
@@ -171,10 +183,13 @@ class FirstLibrary final : public Library {
                                          .NodeParamsSize = static_cast<unsigned>(parameters.size()),
                                          .maxAvailableTpc = tpcs_on_a_card};
       request.guid.copy(params.nodeName, gcapi::MAX_NODE_NAME - 1);
-      for (const Tensor& tensor : request.inputs) params.inputTensors[params.inputTensorNr++] = convert(tensor);
-      for (const Tensor& tensor : request.outputs) params.outputTensors[params.outputTensorNr++] = convert(tensor);
+      for (const Tensor& tensor : request.inputs)
+        params.inputTensors[params.inputTensorNr++] = convert(tensor);
+      for (const Tensor& tensor : request.outputs)
+        params.outputTensors[params.outputTensorNr++] = convert(tensor);
       gcapi::HabanaKernelInstantiation_t answer{};
-      const auto code = buffers.offer(answer.kernelElf, answer.elfSize, answer.auxiliaryTensors, [&] { return instantiate_(&params, &answer); });
+      const auto code = buffers.offer(answer.kernelElf, answer.elfSize, answer.auxiliaryTensors,
+                                      [&] { return instantiate_(&params, &answer); });
       if (!code) continue;
       check(*code);
       return describe(params, answer);
@@ -183,13 +198,15 @@ class FirstLibrary final : public Library {
 
  private:
   static gcapi::DeviceId_t device_id(Arch arch) {
-    return std::array{gcapi::DEVICE_ID_GAUDI, gcapi::DEVICE_ID_GAUDI2, gcapi::DEVICE_ID_GAUDI3}.at(static_cast<std::size_t>(arch));
+    return std::array{gcapi::DEVICE_ID_GAUDI, gcapi::DEVICE_ID_GAUDI2, gcapi::DEVICE_ID_GAUDI3}.at(
+        static_cast<std::size_t>(arch));
   }
 
   static gcapi::Tensor_t convert(const Tensor& tensor) {
-    gcapi::Tensor_t converted{.geometry = {std::max<unsigned>(tensor.shape().size(), 1), {1, 1, 1, 1, 1}, {0, 1, 2, 3, 4}},
-                              .dataType = codes_where(&TypeCodes::type, tensor.type()).first,
-                              .quantizationParam = {.scale = 1}};
+    gcapi::Tensor_t converted{
+        .geometry = {std::max<unsigned>(tensor.shape().size(), 1), {1, 1, 1, 1, 1}, {0, 1, 2, 3, 4}},
+        .dataType = codes_where(&TypeCodes::type, tensor.type()).first,
+        .quantizationParam = {.scale = 1}};
     std::reverse_copy(tensor.shape().begin(), tensor.shape().end(), converted.geometry.sizes);
     converted.Reducible = 1;
     return converted;
@@ -202,16 +219,24 @@ class FirstLibrary final : public Library {
 }  // namespace
 
 std::unique_ptr<Library> Library::open(const std::string& path) {
-  void* handle = ::dlopen(std::filesystem::absolute(path.empty() ? "." : path).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) throw InputError(std::format("cannot load a kernel library: {}", ::dlerror()));  // NOLINT(concurrency-mt-unsafe)
+  void* handle =
+      ::dlopen(std::filesystem::absolute(path.empty() ? "." : path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr)
+    throw InputError(
+        std::format("cannot load a kernel library: {}", ::dlerror()));  // NOLINT(concurrency-mt-unsafe)
   const auto required = [&](const char* name) {
     void* symbol = ::dlsym(handle, name);
-    if (symbol == nullptr) throw InputError(std::format("{} lists kernels but has no entry point {}; declare it extern \"C\"", path, name));
+    if (symbol == nullptr)
+      throw InputError(
+          std::format("{} lists kernels but has no entry point {}; declare it extern \"C\"", path, name));
     return symbol;
   };
-  if (void* list = ::dlsym(handle, KERNEL_GUIDS_ENTRY_POINT_NAME)) return std::make_unique<CurrentLibrary>(list, required(KERNEL_INSTANTIATION_ENTRY_POINT_NAME));
-  if (void* list = ::dlsym(handle, KERNEL_NAMES_ENTRY_POINT_NAME)) return std::make_unique<FirstLibrary>(list, required(KERNEL_QUERY_ENTRY_POINT_NAME));
-  throw InputError(std::format("{} is not a kernel library: it has neither {} nor {}", path, KERNEL_GUIDS_ENTRY_POINT_NAME, KERNEL_NAMES_ENTRY_POINT_NAME));
+  if (void* list = ::dlsym(handle, KERNEL_GUIDS_ENTRY_POINT_NAME))
+    return std::make_unique<CurrentLibrary>(list, required(KERNEL_INSTANTIATION_ENTRY_POINT_NAME));
+  if (void* list = ::dlsym(handle, KERNEL_NAMES_ENTRY_POINT_NAME))
+    return std::make_unique<FirstLibrary>(list, required(KERNEL_QUERY_ENTRY_POINT_NAME));
+  throw InputError(std::format("{} is not a kernel library: it has neither {} nor {}", path,
+                               KERNEL_GUIDS_ENTRY_POINT_NAME, KERNEL_NAMES_ENTRY_POINT_NAME));
 }
 
 }  // namespace trencadis::glue

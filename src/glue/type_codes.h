@@ -37,7 +37,8 @@ inline constexpr std::array<TypeCodes, 14> type_codes{{
 template <class Code>
 const TypeCodes& codes_where(Code TypeCodes::* field, Code value) {
   const auto* found = std::ranges::find(type_codes, value, field);
-  if (found == type_codes.end()) throw InputError(std::format("the glue names an unknown data type, {}", static_cast<int>(value)));
+  if (found == type_codes.end())
+    throw InputError(std::format("the glue names an unknown data type, {}", static_cast<int>(value)));
   return *found;
 }
 

@@ -65,9 +65,10 @@ KernelObject read_object(std::string_view bytes) {
 
   Reader reader(contents->substr(magic.size()));
   if (const std::uint32_t found = reader.word(); found != format_version) {
-    throw InputError(std::format("the kernel object has format {}, and this release reads format {}; "
-                                 "upgrade Trencadis or compile the kernel again",
-                                 found, format_version));
+    throw InputError(
+        std::format("the kernel object has format {}, and this release reads format {}; "
+                    "upgrade Trencadis or compile the kernel again",
+                    found, format_version));
   }
   KernelObject object;
   object.source_name = reader.string();

@@ -29,7 +29,8 @@ bool Declarations::LookupUnqualified(clang::LookupResult& result, clang::Scope* 
   if (const Intrinsic* intrinsic = find_intrinsic(name)) {
     if (intrinsic->since > arch_) {
       // A kernel for an earlier generation may take a library name for itself.
-      if (!name.starts_with("v_") && !name.starts_with("s_") && intrinsic->family == Family::special) return false;
+      if (!name.starts_with("v_") && !name.starts_with("s_") && intrinsic->family == Family::special)
+        return false;
       report(*sema_, result.getNameLoc(),
              std::format("'{}' needs {} or later, and this kernel is compiled for {}", intrinsic->name,
                          name_of(intrinsic->since), name_of(arch_)));
@@ -45,7 +46,8 @@ bool Declarations::LookupUnqualified(clang::LookupResult& result, clang::Scope* 
 }
 
 clang::TypoCorrection Declarations::CorrectTypo(const clang::DeclarationNameInfo& typo, int lookup_kind,
-                                                clang::Scope* /*scope*/, clang::CXXScopeSpec* /*scope_specifier*/,
+                                                clang::Scope* /*scope*/,
+                                                clang::CXXScopeSpec* /*scope_specifier*/,
                                                 clang::CorrectionCandidateCallback& filter,
                                                 clang::DeclContext* member_context, bool /*entering_context*/,
                                                 const clang::ObjCObjectPointerType* /*object*/) {
@@ -89,8 +91,8 @@ clang::FunctionDecl* Declarations::prototype(const Intrinsic& intrinsic) {
     llvm::SmallVector<clang::QualType> parameters;
     for (const Operand& operand : intrinsic.operands) parameters.push_back(type_of(operand.type));
     function = make_function(intrinsic, parameters, /*variadic=*/false);
-    function->addAttr(
-        clang::AsmLabelAttr::CreateImplicit(sema_->Context, std::format("{}{}", intrinsic_prefix, intrinsic.name)));
+    function->addAttr(clang::AsmLabelAttr::CreateImplicit(
+        sema_->Context, std::format("{}{}", intrinsic_prefix, intrinsic.name)));
   }
   return function;
 }
@@ -105,8 +107,8 @@ clang::FunctionDecl* Declarations::make_function(const Intrinsic& intrinsic,
       context.getFunctionType(type_of(intrinsic.result), parameters, info), nullptr, clang::SC_Extern);
   llvm::SmallVector<clang::ParmVarDecl*> declarations;
   for (const clang::QualType type : parameters) {
-    declarations.push_back(
-        clang::ParmVarDecl::Create(context, function, {}, {}, nullptr, type, nullptr, clang::SC_None, nullptr));
+    declarations.push_back(clang::ParmVarDecl::Create(context, function, {}, {}, nullptr, type, nullptr,
+                                                      clang::SC_None, nullptr));
     declarations.back()->setScopeInfo(0, declarations.size() - 1);
   }
   function->setParams(declarations);
@@ -119,21 +121,24 @@ clang::QualType Declarations::type_of(const ValueType& type) {
     case ValueType::Kind::none: return context.VoidTy;
     case ValueType::Kind::text: return context.getPointerType(context.CharTy.withConst());
     case ValueType::Kind::address:
-      return context.getPointerType(context.getAddrSpaceQualType(context.VoidTy, clang::getLangASFromTargetAS(1)));
+      return context.getPointerType(
+          context.getAddrSpaceQualType(context.VoidTy, clang::getLangASFromTargetAS(1)));
     case ValueType::Kind::scalar:
       switch (type.element) {
         case DType::boolean: return context.BoolTy;
         case DType::f32: return context.FloatTy;
         case DType::bf16: return context.BFloat16Ty;
         case DType::f16: return context.Float16Ty;
-        default: return context.getIntTypeForBitwidth(8 * size_of(type.element), is_signed_integer(type.element));
+        default:
+          return context.getIntTypeForBitwidth(8 * size_of(type.element), is_signed_integer(type.element));
       }
     default: break;
   }
   if (prelude_types_.empty()) {
     for (const clang::Decl* declaration : context.getTranslationUnitDecl()->decls()) {
       if (const auto* name = llvm::dyn_cast<clang::TypedefDecl>(declaration)) {
-        prelude_types_.try_emplace(name->getName(), context.getTypeDeclType(static_cast<const clang::TypeDecl*>(name)));
+        prelude_types_.try_emplace(name->getName(),
+                                   context.getTypeDeclType(static_cast<const clang::TypeDecl*>(name)));
       }
     }
   }

@@ -23,10 +23,11 @@ class Declarations final : public clang::ExternalSemaSource {
 
   void InitializeSema(clang::Sema& sema) override { sema_ = &sema; }
   bool LookupUnqualified(clang::LookupResult& result, clang::Scope* scope) override;
-  clang::TypoCorrection CorrectTypo(const clang::DeclarationNameInfo& typo, int lookup_kind, clang::Scope* scope,
-                                    clang::CXXScopeSpec* scope_specifier,
-                                    clang::CorrectionCandidateCallback& filter, clang::DeclContext* member_context,
-                                    bool entering_context, const clang::ObjCObjectPointerType* object) override;
+  clang::TypoCorrection CorrectTypo(const clang::DeclarationNameInfo& typo, int lookup_kind,
+                                    clang::Scope* scope, clang::CXXScopeSpec* scope_specifier,
+                                    clang::CorrectionCandidateCallback& filter,
+                                    clang::DeclContext* member_context, bool entering_context,
+                                    const clang::ObjCObjectPointerType* object) override;
 
   /// The intrinsic that the parser's `function` stands for, or null.
   [[nodiscard]] const Intrinsic* intrinsic_of(const clang::FunctionDecl* function) const {

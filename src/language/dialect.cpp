@@ -31,7 +31,10 @@ Expr* without_arithmetic_casts(Expr* expression) {
 class Dialect final : public DynamicRecursiveASTVisitor {
  public:
   Dialect(Sema& sema, Declarations& declarations, bool printing_enabled)
-      : sema_(sema), context_(sema.Context), declarations_(declarations), printing_enabled_(printing_enabled) {
+      : sema_(sema),
+        context_(sema.Context),
+        declarations_(declarations),
+        printing_enabled_(printing_enabled) {
     ShouldVisitTemplateInstantiations = true;
     ShouldVisitImplicitCode = true;
   }
@@ -64,7 +67,8 @@ class Dialect final : public DynamicRecursiveASTVisitor {
     if (type->isDependentType()) return;
     type = context_.getBaseElementType(type);
     if (type->isBuiltinType() && type->isArithmeticType() && context_.getTypeSize(type) > 32) {
-      report(sema_, where, std::format("TPC-C has no type '{}': its widest numbers have 32 bits", type.getAsString()));
+      report(sema_, where,
+             std::format("TPC-C has no type '{}': its widest numbers have 32 bits", type.getAsString()));
     }
   }
 
@@ -95,7 +99,8 @@ class Dialect final : public DynamicRecursiveASTVisitor {
         statement = complete_call(*call, *intrinsic);
       }
     }
-    if (auto* splat = dyn_cast<CastExpr>(statement); splat != nullptr && splat->getCastKind() == CK_VectorSplat) {
+    if (auto* splat = dyn_cast<CastExpr>(statement);
+        splat != nullptr && splat->getCastKind() == CK_VectorSplat) {
       rewrite_splat(*splat);
       return;
     }
@@ -128,10 +133,14 @@ class Dialect final : public DynamicRecursiveASTVisitor {
     const SourceLocation where = value->getExprLoc();
     const QualType element = splat.getSubExpr()->getType();
     if (is_predicate(splat.getType())) {  // Any scalar but zero sets every bit.
-      value = sema_.CreateBuiltinUnaryOp(where, UO_Minus, convert(convert(value, context_.BoolTy), context_.IntTy)).get();
+      value =
+          sema_
+              .CreateBuiltinUnaryOp(where, UO_Minus, convert(convert(value, context_.BoolTy), context_.IntTy))
+              .get();
     } else if (value->getType()->isRealFloatingType() && element->isIntegerType()) {  // This one truncates.
       constexpr unsigned toward_zero = 1U << 16;
-      value = make_call(*find_intrinsic("s_f32_nearbyint"), {value, literal(toward_zero, where)}, where, where);
+      value =
+          make_call(*find_intrinsic("s_f32_nearbyint"), {value, literal(toward_zero, where)}, where, where);
     }
     if (value != nullptr) splat.setSubExpr(convert(value, element));
   }
@@ -144,13 +153,15 @@ class Dialect final : public DynamicRecursiveASTVisitor {
     const bool prints = intrinsic.family == Family::print && !arguments.empty();
     if (prints && !printing_enabled_) return convert(literal(0, where), context_.VoidTy);
     if (prints) arguments.resize(2, literal(0, where));
-    const Intrinsic& chosen =
-        prints && arguments[1]->getType()->isRealFloatingType() ? *find_intrinsic("__printf_float") : intrinsic;
+    const Intrinsic& chosen = prints && arguments[1]->getType()->isRealFloatingType()
+                                  ? *find_intrinsic("__printf_float")
+                                  : intrinsic;
 
     if (arguments.size() < chosen.required || arguments.size() > chosen.operands.size()) {
-      report(sema_, where,
-             std::format("too {} arguments: {} given to {}", arguments.size() < chosen.required ? "few" : "many",
-                         arguments.size(), describe(chosen)));
+      report(
+          sema_, where,
+          std::format("too {} arguments: {} given to {}", arguments.size() < chosen.required ? "few" : "many",
+                      arguments.size(), describe(chosen)));
       return &call;
     }
     Expr* complete = make_call(chosen, arguments, where, call.getRParenLoc());
@@ -164,14 +175,18 @@ class Dialect final : public DynamicRecursiveASTVisitor {
       const Operand& operand = intrinsic.operands[i];
       const QualType type = declarations_.type_of(operand.type);
       if (i == arguments.size()) {
-        arguments.push_back(operand.name == "predicate" ? literal(1, where) : new (context_) ImplicitValueInitExpr(type));
+        arguments.push_back(operand.name == "predicate" ? literal(1, where)
+                                                        : new (context_) ImplicitValueInitExpr(type));
       }
       arguments[i] = pass_as(arguments[i], type);
       if (arguments[i] == nullptr) return nullptr;
     }
     FunctionDecl* function = declarations_.prototype(intrinsic);
-    Expr* name = DeclRefExpr::Create(context_, {}, {}, function, false, where, function->getType(), VK_LValue);
-    Expr* callee = sema_.ImpCastExprToType(name, context_.getPointerType(function->getType()), CK_FunctionToPointerDecay).get();
+    Expr* name =
+        DeclRefExpr::Create(context_, {}, {}, function, false, where, function->getType(), VK_LValue);
+    Expr* callee =
+        sema_.ImpCastExprToType(name, context_.getPointerType(function->getType()), CK_FunctionToPointerDecay)
+            .get();
     return CallExpr::Create(context_, callee, arguments, function->getReturnType(), VK_PRValue, end, {});
   }
 
@@ -179,7 +194,8 @@ class Dialect final : public DynamicRecursiveASTVisitor {
   Expr* pass_as(Expr* argument, QualType type) {
     const QualType given = argument->getType();
     if (context_.hasSameUnqualifiedType(given, type)) return argument;
-    if (given->isVectorType() && type->isVectorType() && context_.getTypeSize(given) == context_.getTypeSize(type)) {
+    if (given->isVectorType() && type->isVectorType() &&
+        context_.getTypeSize(given) == context_.getTypeSize(type)) {
       return sema_.ImpCastExprToType(argument, type, CK_BitCast).get();
     }
     if (given->isPointerType() && type->isPointerType() && given->getPointeeType().hasAddressSpace()) {
@@ -191,7 +207,8 @@ class Dialect final : public DynamicRecursiveASTVisitor {
 
   Expr* convert(Expr* value, QualType type) {
     const SourceLocation where = value->getExprLoc();
-    const ExprResult result = sema_.BuildCStyleCastExpr(where, context_.getTrivialTypeSourceInfo(type, where), where, value);
+    const ExprResult result =
+        sema_.BuildCStyleCastExpr(where, context_.getTrivialTypeSourceInfo(type, where), where, value);
     return result.isUsable() ? result.get() : value;
   }
 

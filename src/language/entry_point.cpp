@@ -39,8 +39,10 @@ std::optional<DType> scalar_type(const clang::ASTContext& context, clang::QualTy
 clang::FunctionDecl* find_definition(clang::DeclContext& scope, const std::string& name) {
   for (clang::Decl* declaration : scope.decls()) {
     auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
-    if (auto* block = llvm::dyn_cast<clang::LinkageSpecDecl>(declaration)) function = find_definition(*block, name);
-    if (function != nullptr && function->isThisDeclarationADefinition() && function->getNameAsString() == name) {
+    if (auto* block = llvm::dyn_cast<clang::LinkageSpecDecl>(declaration))
+      function = find_definition(*block, name);
+    if (function != nullptr && function->isThisDeclarationADefinition() &&
+        function->getNameAsString() == name) {
       return function;
     }
   }
@@ -70,13 +72,14 @@ std::vector<Parameter> mark_entry_point(clang::Sema& sema, const std::string& na
   for (const clang::ParmVarDecl* declaration : entry->parameters()) {
     const auto type = scalar_type(context, declaration->getType());
     if (!type) report(sema, declaration->getLocation(), "a kernel's parameter must be a tensor or a scalar");
-    parameters.push_back({declaration->getNameAsString(), is_tensor(declaration->getType()), type.value_or(DType::i32)});
+    parameters.push_back(
+        {declaration->getNameAsString(), is_tensor(declaration->getType()), type.value_or(DType::i32)});
   }
   const auto tensors = std::ranges::count_if(parameters, &Parameter::is_tensor);
   if (tensors > max_tensors || std::ssize(parameters) - tensors > max_scalars) {
     report(sema, entry->getLocation(),
-           std::format("a kernel takes at most {} tensors and {} scalars; this one has {} and {}", max_tensors,
-                       max_scalars, tensors, std::ssize(parameters) - tensors));
+           std::format("a kernel takes at most {} tensors and {} scalars; this one has {} and {}",
+                       max_tensors, max_scalars, tensors, std::ssize(parameters) - tensors));
   }
   return parameters;
 }

@@ -90,13 +90,16 @@ class Table {
                         .required = static_cast<unsigned>(row.operands.size()),
                         .since = since};
     std::vector<Operand>& operands = intrinsic.operands;
-    const auto has_half = [](const ValueType& type) { return type.element == f16 || type.second_element == f16; };
+    const auto has_half = [](const ValueType& type) {
+      return type.element == f16 || type.second_element == f16;
+    };
     if (has_half(row.result) || std::ranges::any_of(operands, has_half, &Operand::type)) {
       intrinsic.since = std::max(since, Arch::gaudi2);
     }
     if (row.tail != Tail::none) {
       if (row.tail != Tail::no_switches) operands.push_back({"switches", word});
-      if (row.tail != Tail::no_income && row.result.kind != Kind::none) operands.push_back({"income", row.result});
+      if (row.tail != Tail::no_income && row.result.kind != Kind::none)
+        operands.push_back({"income", row.result});
       operands.insert(operands.end(), {{"predicate", scalar(boolean)}, {"polarity", scalar(boolean)}});
     }
     if (row.name.ends_with('*')) {
@@ -157,7 +160,8 @@ class Table {
       const auto named = [&](std::string_view op) { return name(kind, t, std::format("{}{}", op, suffix)); };
       if (has_mul) add({named("mul"), Family::mul, t, result, {a, b}}, 0, since);
       add({named("mac"), Family::mac, t, result, {a, b, {"accumulator", result}}, Tail::no_income}, 0, since);
-      if (kind == Kind::vector) add({named("madd"), Family::mac, t, result, {a, b, {"c", result}}}, 0, Arch::gaudi2);
+      if (kind == Kind::vector)
+        add({named("madd"), Family::mac, t, result, {a, b, {"c", result}}}, 0, Arch::gaudi2);
     };
     for (const DType t : floats) product(t, t, "", Arch::gaudi, true);
     for (const DType t : {bf16, f16}) product(t, f32, "_acc32", Arch::gaudi, true);
@@ -185,7 +189,12 @@ class Table {
       add({name(kind, t, "calc_fp_special"), Family::calc_fp_special, t, value, {a, b}});
       if (kind == Kind::scalar) continue;
       add({name(kind, t, "form_fp_num"), Family::form_fp_num, t, value, {a, b, {"c", value}}});
-      add({name(kind, t, "form_fp_num_ie"), Family::form_fp_num, t, value, {{"a", vector(i8)}, b, {"c", value}}}, true);
+      add({name(kind, t, "form_fp_num_ie"),
+           Family::form_fp_num,
+           t,
+           value,
+           {{"a", vector(i8)}, b, {"c", value}}},
+          true);
     }
   }
 
@@ -193,7 +202,8 @@ class Table {
     for (const Kind kind : {Kind::scalar, Kind::vector}) {
       const ValueType value = kind == Kind::scalar ? scalar(boolean) : predicate_for(u8);
       const Operand a{"a", value};
-      for (const auto& [op, family] : logic) add({name(kind, boolean, op), family, u8, value, {a, {"b", value}}});
+      for (const auto& [op, family] : logic)
+        add({name(kind, boolean, op), family, u8, value, {a, {"b", value}}});
       add({name(kind, boolean, "mov"), Family::mov, u8, value, {a}});
       add({name(kind, boolean, "not"), Family::bit_not, u8, value, {a}});
     }
@@ -251,7 +261,10 @@ class Table {
           add({"v_" + stem + "_single_*", Family::convert_lane, from, vector(to), {source}});
         }
         if (size_of(to) == size_of(from)) continue;
-        add({"v_" + stem + "_all_*", Family::convert_all, from, shaped(Kind::vector, to, from),
+        add({"v_" + stem + "_all_*",
+             Family::convert_all,
+             from,
+             shaped(Kind::vector, to, from),
              {{"a", shaped(Kind::vector, from, to)}}});
       }
     }
@@ -264,8 +277,12 @@ class Table {
           const ValueType source = vector(from, lanes * size_of(from) / vector_bytes);
           const ValueType result = vector(to, lanes * size_of(to) / vector_bytes);
           if (from == to || source.members == 0 || result.members == 0) continue;
-          add({std::format("convert_{}_to_{}", spelling(source), spelling(result)), Family::convert_all, from,
-               result, {{"a", source}, {"switches", word}}, Tail::none});
+          add({std::format("convert_{}_to_{}", spelling(source), spelling(result)),
+               Family::convert_all,
+               from,
+               result,
+               {{"a", source}, {"switches", word}},
+               Tail::none});
         }
       }
     }
@@ -273,7 +290,12 @@ class Table {
 
   void add_lane_moves() {
     for (const DType t : {u32, u16, u8}) {
-      add({std::format("read_lane_id_{}b_*", size_of(t)), Family::lane_id, t, vector(t), {}, Tail::no_switches});
+      add({std::format("read_lane_id_{}b_*", size_of(t)),
+           Family::lane_id,
+           t,
+           vector(t),
+           {},
+           Tail::no_switches});
     }
     for (const DType t : numbers) {
       const auto move = [&](std::string_view op, Family family, std::vector<Operand> rest) {
@@ -310,12 +332,20 @@ class Table {
         add({vector_name(t, op), Family::st_tnsr, t, nothing, rest}, half);
       };
       for (const auto& [suffix, half] : halves) {
-        add({vector_name(t, std::format("ld_tnsr{}_*", suffix)), Family::ld_tnsr, t, vector(t), {coordinates, tensor}},
+        add({vector_name(t, std::format("ld_tnsr{}_*", suffix)),
+             Family::ld_tnsr,
+             t,
+             vector(t),
+             {coordinates, tensor}},
             half);
         store(std::format("st_tnsr{}", suffix), {}, half);
         store(std::format("st_tnsr{}_rmw", suffix), {rmw}, half);
       }
-      add({vector_name(t, "ld_tnsr_partial_*"), Family::ld_tnsr, t, vector(t), {coordinates, tensor, size, offset}});
+      add({vector_name(t, "ld_tnsr_partial_*"),
+           Family::ld_tnsr,
+           t,
+           vector(t),
+           {coordinates, tensor, size, offset}});
       store("st_tnsr_partial", {size, offset}, Half::both);
       store("st_tnsr_partial_rmw", {rmw, size, offset}, Half::both);
       add({vector_name(t, "ld_g"), Family::ld_g, t, vector(t), {pointer}});
@@ -335,8 +365,8 @@ class Table {
   }
 
   void add_descriptors_and_registers() {
-    const auto plain = [&](const std::string& name, Family family, ValueType result, std::vector<Operand> operands,
-                           auto... variant_and_generation) {
+    const auto plain = [&](const std::string& name, Family family, ValueType result,
+                           std::vector<Operand> operands, auto... variant_and_generation) {
       add({name, family, result.element, result, std::move(operands), Tail::none}, variant_and_generation...);
     };
     const Operand tensor{"tensor", word};
@@ -344,10 +374,17 @@ class Table {
     plain("get_index_space_size", Family::index_space_size, int5, {});
     plain("get_dim_size", Family::get_dim_size, scalar(u32), {tensor, {"dim", scalar(u32)}});
     plain("get_dim_stride", Family::get_dim_stride, scalar(u32), {tensor, {"dim", scalar(u32)}});
-    for (const auto& [suffix, t] : {std::pair{"uint", u32}, {"int", i32}, {"float", f32}, {"ushort", u16},
-                                    {"short", i16}, {"uchar", u8}, {"char", i8}, {"bf16", bf16}}) {
+    for (const auto& [suffix, t] : {std::pair{"uint", u32},
+                                    {"int", i32},
+                                    {"float", f32},
+                                    {"ushort", u16},
+                                    {"short", i16},
+                                    {"uchar", u8},
+                                    {"char", i8},
+                                    {"bf16", bf16}}) {
       plain(std::format("get_pad_value_{}", suffix), Family::get_pad, scalar(t), {tensor});
-      plain(std::format("set_pad_value_{}", suffix), Family::set_pad, nothing, {tensor, {"value", scalar(t)}});
+      plain(std::format("set_pad_value_{}", suffix), Family::set_pad, nothing,
+            {tensor, {"value", scalar(t)}});
     }
     for (const auto& [which, variant] :
          {std::pair{"csr", RoundingRegister::arithmetic}, {"convert_csr", RoundingRegister::convert}}) {
@@ -356,10 +393,12 @@ class Table {
     }
 
     // These steer a card's caches and change no result.
-    for (const char* hint : {"aso", "cache_flush", "cache_invalidate"}) add({hint, Family::hint, i32, nothing, {}});
+    for (const char* hint : {"aso", "cache_flush", "cache_invalidate"})
+      add({hint, Family::hint, i32, nothing, {}});
     add({"prefetch", Family::hint, i32, nothing, {{"addr", address}}});
     plain("get_tensor_hwpref_stride", Family::hint, scalar(u32), {tensor}, 0, Arch::gaudi2);
-    plain("set_tensor_hwpref_stride", Family::hint, nothing, {tensor, {"value", scalar(u32)}}, 0, Arch::gaudi2);
+    plain("set_tensor_hwpref_stride", Family::hint, nothing, {tensor, {"value", scalar(u32)}}, 0,
+          Arch::gaudi2);
 
     // `printf` takes the first form or, for a floating-point value, the second.
     plain("printf", Family::print, nothing, {{"format", {Kind::text}}, {"value", word}});
@@ -368,7 +407,10 @@ class Table {
 
   void add_tables() {
     for (const DType t : floats) {
-      add({vector_name(t, "get_lut_entry_and_interval_start_*"), Family::get_lut_entry, t, pair(unsigned_like(t), t),
+      add({vector_name(t, "get_lut_entry_and_interval_start_*"),
+           Family::get_lut_entry,
+           t,
+           pair(unsigned_like(t), t),
            {{"a", vector(t)}, {"shift", word}}});
     }
     for (const DType t : {f32, i32, u32}) {
@@ -378,7 +420,12 @@ class Table {
       add({vector_name(t, "lookup_2c"), Family::lookup, t, vector(t, 2), operands}, Coefficients::rest);
     }
     for (unsigned size_code = 0; size_code < 4; ++size_code) {
-      add({std::format("set_lut_{}", 256 >> size_code), Family::set_lut, i32, nothing, {{"tensor", word}}, Tail::none},
+      add({std::format("set_lut_{}", 256 >> size_code),
+           Family::set_lut,
+           i32,
+           nothing,
+           {{"tensor", word}},
+           Tail::none},
           size_code, Arch::gaudi2);
     }
   }
@@ -388,23 +435,34 @@ class Table {
     for (const DType t : numbers) {
       for (unsigned r = 0; r < reductions.size(); ++r) {
         for (const char* form : {"reduce", "reduce_nolut"}) {
-          add({vector_name(t, std::format("{}_{}", form, reductions[r])), Family::reduce, t, vector(t),
-               {{"a", vector(t)}}, Tail::none}, r);
+          add({vector_name(t, std::format("{}_{}", form, reductions[r])),
+               Family::reduce,
+               t,
+               vector(t),
+               {{"a", vector(t)}},
+               Tail::none},
+              r);
         }
       }
     }
 
     // The `_fast` and `_cephes` names save table space and special cases on a card. Here all are precise.
-    for (const auto& [stem, function] :
-         {std::pair{"exp", Special::exp}, {"exp_cephes", Special::exp}, {"log", Special::log},
-          {"tanh", Special::tanh}, {"sigmoid", Special::sigmoid}, {"sqrt", Special::sqrt},
-          {"rsqrt", Special::rsqrt}, {"reciprocal", Special::reciprocal}, {"div", Special::div}}) {
+    for (const auto& [stem, function] : {std::pair{"exp", Special::exp},
+                                         {"exp_cephes", Special::exp},
+                                         {"log", Special::log},
+                                         {"tanh", Special::tanh},
+                                         {"sigmoid", Special::sigmoid},
+                                         {"sqrt", Special::sqrt},
+                                         {"rsqrt", Special::rsqrt},
+                                         {"reciprocal", Special::reciprocal},
+                                         {"div", Special::div}}) {
       for (const DType t : floats) {
         std::vector<Operand> operands{{"a", vector(t)}};
         if (function == Special::div) operands.push_back({"b", vector(t)});
         for (const auto& [prefix, suffix] : {std::pair{"v_", ""}, {"v_", "_fast"}, {"", ""}}) {
-          add({std::format("{}{}{}_{}", prefix, stem, suffix, name_of(t)), Family::special, t, vector(t), operands,
-               Tail::none}, function);
+          add({std::format("{}{}{}_{}", prefix, stem, suffix, name_of(t)), Family::special, t, vector(t),
+               operands, Tail::none},
+              function);
         }
       }
     }

@@ -54,9 +54,11 @@ std::vector<std::string> arguments_for(const Source& source, const CompileOption
   std::vector<std::string> arguments(fixed_arguments.begin(), fixed_arguments.end());
   for (const std::string& macro : macros(options.arch)) arguments.push_back("-D" + macro);
 
-  bool is_cpp = source.path.ends_with(".cpp") || source.path.ends_with(".cc") || source.path.ends_with(".cxx");
+  bool is_cpp =
+      source.path.ends_with(".cpp") || source.path.ends_with(".cc") || source.path.ends_with(".cxx");
   for (const std::string& flag : options.flags) {
-    const bool has_value = flag.size() > 2 && flag[0] == '-' && std::string_view("IDUW").find(flag[1]) != std::string_view::npos;
+    const bool has_value =
+        flag.size() > 2 && flag[0] == '-' && std::string_view("IDUW").find(flag[1]) != std::string_view::npos;
     if (flag == "-xc" || flag == "-xc++") {
       is_cpp = flag == "-xc++";
     } else if (flag == "-use-printf") {
@@ -64,13 +66,16 @@ std::vector<std::string> arguments_for(const Source& source, const CompileOption
     } else if (has_value || flag == "-w") {
       arguments.push_back(flag);
     } else {
-      throw InputError(std::format("unknown compiler flag '{}'; use -Idir, -Dname=value, -Uname, -Wname, -w, "
-                                   "-xc, -xc++ or -use-printf", flag));
+      throw InputError(
+          std::format("unknown compiler flag '{}'; use -Idir, -Dname=value, -Uname, -Wname, -w, "
+                      "-xc, -xc++ or -use-printf",
+                      flag));
     }
   }
   arguments.insert(arguments.end(), silenced_warnings.begin(), silenced_warnings.end());
   if (is_cpp) {
-    arguments.insert(arguments.end(), {"-xc++", "-std=gnu++17", "-Wno-c++11-narrowing", "-Wno-c99-designator"});
+    arguments.insert(arguments.end(),
+                     {"-xc++", "-std=gnu++17", "-Wno-c++11-narrowing", "-Wno-c99-designator"});
   } else {
     arguments.insert(arguments.end(), {"-xc", "-std=gnu11", "-fgnu89-inline"});
   }
@@ -82,7 +87,8 @@ std::vector<std::string> arguments_for(const Source& source, const CompileOption
 
 std::string run_clang(clang::FrontendAction& action, const Source& source, const CompileOptions& options) {
   if (source.text.size() > max_source_bytes) {
-    throw InputError(std::format("{} is larger than the limit of {} MiB", source.path, max_source_bytes >> 20));
+    throw InputError(
+        std::format("{} is larger than the limit of {} MiB", source.path, max_source_bytes >> 20));
   }
   const std::vector<std::string> arguments = arguments_for(source, options);
   std::vector<const char*> words(arguments.size());

@@ -24,8 +24,10 @@ codegen::CodeCache code_cache() {
   const std::string chosen = setting("TRENCADIS_CACHE_DIR");
   if (chosen == "off") return {};
   if (!chosen.empty()) return {fs::absolute(chosen), true};
-  if (const fs::path home = setting("XDG_CACHE_HOME"); home.is_absolute()) return {home / "trencadis" / "code"};
-  if (const fs::path home = setting("HOME"); home.is_absolute()) return {home / ".cache" / "trencadis" / "code"};
+  if (const fs::path home = setting("XDG_CACHE_HOME"); home.is_absolute())
+    return {home / "trencadis" / "code"};
+  if (const fs::path home = setting("HOME"); home.is_absolute())
+    return {home / ".cache" / "trencadis" / "code"};
   return {};
 }
 
@@ -43,7 +45,8 @@ codegen::cpu::Target cpu_target() {
 /// The main thread's, since the one that happens to call first may have been pinned by an OpenMP runtime.
 std::vector<int> allowed_cores() {
   cpu_set_t set;
-  if (sched_getaffinity(::getpid(), sizeof set, &set) != 0) throw Error("cannot find out which cores this process may use");
+  if (sched_getaffinity(::getpid(), sizeof set, &set) != 0)
+    throw Error("cannot find out which cores this process may use");
   std::vector<int> cores;
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (CPU_ISSET(core, &set)) cores.push_back(core);
@@ -63,7 +66,8 @@ struct Platform {
     for (std::ptrdiff_t index = 0; index < sets; ++index) {
       runtime::cpu::DeviceSettings part = whole;
       part.name = std::format("cpu:{}", index);
-      part.cores.assign(whole.cores.begin() + count * index / sets, whole.cores.begin() + count * (index + 1) / sets);
+      part.cores.assign(whole.cores.begin() + count * index / sets,
+                        whole.cores.begin() + count * (index + 1) / sets);
       devices.push_back(runtime::cpu::make_device(part));
     }
   }
@@ -91,7 +95,8 @@ runtime::Device& device_named(const std::string& name) {
     names += (names.empty() ? "" : ", ") + device->name();
   }
   throw InputError(std::format("there is no device '{}'{}; choose from {}", name,
-                               name.starts_with("cuda") ? ", because this release has no GPU back end" : "", names));
+                               name.starts_with("cuda") ? ", because this release has no GPU back end" : "",
+                               names));
 }
 
 runtime::Device& default_device() {

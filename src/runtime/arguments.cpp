@@ -14,38 +14,43 @@ namespace {
 constexpr std::int64_t max_extent = std::numeric_limits<std::int32_t>::max();
 
 constexpr std::uint32_t bit(DType type) { return 1U << static_cast<unsigned>(type); }
-constexpr std::uint32_t float_types = bit(DType::f32) | bit(DType::bf16) | bit(DType::f16) | bit(DType::f8) | bit(DType::h8);
+constexpr std::uint32_t float_types =
+    bit(DType::f32) | bit(DType::bf16) | bit(DType::f16) | bit(DType::f8) | bit(DType::h8);
 constexpr std::uint32_t raw_types = bit(DType::u32) | bit(DType::u16) | bit(DType::u8) | bit(DType::u64);
 
 std::string type_names(std::uint32_t types) {
   std::string names;
   for (unsigned type = 0; types >> type != 0; ++type) {
-    if ((types >> type & 1) != 0) names += std::format("{}{}", names.empty() ? "" : " or ", name_of(static_cast<DType>(type)));
+    if ((types >> type & 1) != 0)
+      names += std::format("{}{}", names.empty() ? "" : " or ", name_of(static_cast<DType>(type)));
   }
   return names;
 }
 
-/// On a card it is the glue that refuses a wrong type. Kernels do reinterpret data, so only the plain mistakes
-/// are caught here, and unsigned integers pass as raw bits.
+/// On a card it is the glue that refuses a wrong type. Kernels do reinterpret data, so only the plain
+/// mistakes are caught here, and unsigned integers pass as raw bits.
 void check_type(DType type, const codegen::TensorUse& use) {
   if (use.types == 0 || (bit(type) & (use.types | raw_types)) != 0) return;
   const bool wants_floats = (use.types & ~float_types) == 0;
   if (wants_floats || (size_of(type) == 8 && use.has_vector_access)) {
-    throw InputError(std::format("it holds {}, but the kernel uses it as {}; convert it, or view it as unsigned "
-                                 "integers to pass its bits as they are", name_of(type), type_names(use.types)));
+    throw InputError(
+        std::format("it holds {}, but the kernel uses it as {}; convert it, or view it as unsigned "
+                    "integers to pass its bits as they are",
+                    name_of(type), type_names(use.types)));
   }
 }
 
 codegen::TensorArgument describe(const Tensor& tensor) {
   const auto element_bytes = static_cast<std::int64_t>(size_of(tensor.type()));
   const std::size_t rank = tensor.shape().size();
-  codegen::TensorArgument result{.data = static_cast<std::byte*>(tensor.data()),
-                                 .layout = {.stride = {element_bytes},
-                                            .size = {1, 1, 1, 1, 1},
-                                            .pad = tensor.pad_bits(),
-                                            .rank = std::max<std::uint32_t>(rank, 1),
-                                            .element_shift = static_cast<std::uint32_t>(std::countr_zero(size_of(tensor.type())))},
-                                 .highest = element_bytes};
+  codegen::TensorArgument result{
+      .data = static_cast<std::byte*>(tensor.data()),
+      .layout = {.stride = {element_bytes},
+                 .size = {1, 1, 1, 1, 1},
+                 .pad = tensor.pad_bits(),
+                 .rank = std::max<std::uint32_t>(rank, 1),
+                 .element_shift = static_cast<std::uint32_t>(std::countr_zero(size_of(tensor.type())))},
+      .highest = element_bytes};
   bool is_empty = false;
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const std::int64_t size = tensor.shape()[rank - 1 - axis];
@@ -63,7 +68,8 @@ codegen::TensorArgument bind_tensor(const Argument& argument, const codegen::Ten
   if (argument.kind != Argument::Kind::tensor) throw InputError("it must be a tensor, not a number");
   const Tensor& tensor = argument.tensor;
   if (tensor.strides().size() == 0 && tensor.data() == nullptr) return codegen::no_tensor;
-  if (use.is_written && !tensor.is_writable()) throw InputError("it is read-only, and the kernel may write to it");
+  if (use.is_written && !tensor.is_writable())
+    throw InputError("it is read-only, and the kernel may write to it");
   check_type(tensor.type(), use);
   return describe(tensor);
 }
@@ -83,11 +89,12 @@ std::string parameter_names(const std::vector<Parameter>& parameters) {
 
 }  // namespace
 
-void Kernel::bind(std::span<const Argument> arguments, const Dims& index_space, codegen::Launch& launch) const {
+void Kernel::bind(std::span<const Argument> arguments, const Dims& index_space,
+                  codegen::Launch& launch) const {
   const std::vector<Parameter>& parameters = object_.parameters;
   if (arguments.size() != parameters.size()) {
-    throw InputError(std::format("{} takes {} arguments ({}), but {} were given", object_.source_name, parameters.size(),
-                                 parameter_names(parameters), arguments.size()));
+    throw InputError(std::format("{} takes {} arguments ({}), but {} were given", object_.source_name,
+                                 parameters.size(), parameter_names(parameters), arguments.size()));
   }
   std::size_t tensors = 0;
   std::size_t scalars = 0;
@@ -100,7 +107,8 @@ void Kernel::bind(std::span<const Argument> arguments, const Dims& index_space, 
         launch.scalars[scalars++] = bind_scalar(arguments[index], parameters[index].scalar_type);
       }
     } catch (const InputError& error) {
-      throw InputError(std::format("argument '{}' of {}: {}", parameters[index].name, object_.source_name, error.what()));
+      throw InputError(
+          std::format("argument '{}' of {}: {}", parameters[index].name, object_.source_name, error.what()));
     }
   }
   launch.tensors[tensors] = codegen::no_tensor;
@@ -109,7 +117,8 @@ void Kernel::bind(std::span<const Argument> arguments, const Dims& index_space, 
   for (std::size_t dimension = 0; dimension < index_space.size(); ++dimension) {
     const std::int64_t extent = index_space[dimension];
     if (extent < 0 || extent > max_extent) {
-      throw InputError(std::format("dimension {} of the index space is {}; it must be from 0 to {}", dimension, extent, max_extent));
+      throw InputError(std::format("dimension {} of the index space is {}; it must be from 0 to {}",
+                                   dimension, extent, max_extent));
     }
     launch.index_space[dimension] = static_cast<std::int32_t>(extent);
   }

@@ -30,7 +30,8 @@ class Device {
   virtual void copy(void* destination, const void* source, std::size_t bytes) = 0;
 
   [[nodiscard]] virtual codegen::Residence residence_of(std::size_t bytes) const = 0;
-  virtual std::unique_ptr<Executable> load(const codegen::Program& program, const codegen::Specialization& facts) = 0;
+  virtual std::unique_ptr<Executable> load(const codegen::Program& program,
+                                           const codegen::Specialization& facts) = 0;
 
   /// Called by a thread that will do nothing but launch work here.
   virtual void adopt_thread() = 0;

@@ -35,16 +35,19 @@ Placement placement_of(const codegen::Program& program, const Launch& launch, co
     if (!program.tensors[index].is_written) continue;
     written_bytes += own_bytes;
     for (std::size_t other = 0; other < program.tensors.size(); ++other) {
-      if (other != index && overlap(tensor, launch.tensors[other])) placement.aliased |= 1U << index | 1U << other;
+      if (other != index && overlap(tensor, launch.tensors[other]))
+        placement.aliased |= 1U << index | 1U << other;
     }
     if (device.residence_of(own_bytes) == Residence::core_cache) continue;
     row_addresses |= address(tensor, 0);
-    for (std::size_t axis = 1; axis < max_rank; ++axis) row_addresses |= tensor.layout.size[axis] > 1 ? tensor.layout.stride[axis] : 0;
+    for (std::size_t axis = 1; axis < max_rank; ++axis)
+      row_addresses |= tensor.layout.size[axis] > 1 ? tensor.layout.stride[axis] : 0;
     placement.streamed |= 1U << index;
   }
   placement.residence = device.residence_of(bytes);
   // A small result is better left in the cache for its reader, however large the inputs.
-  if (placement.residence != Residence::memory || device.residence_of(4 * written_bytes) != Residence::memory) placement.streamed = 0;
+  if (placement.residence != Residence::memory || device.residence_of(4 * written_bytes) != Residence::memory)
+    placement.streamed = 0;
   if (placement.streamed != 0) placement.alignment = 1U << std::countr_zero(row_addresses);
   return placement;
 }
@@ -72,7 +75,8 @@ void Kernel::run(Device& device, const Launch& launch, const StopCheck& should_s
 
 Executable* Kernel::find(const Device& device, const Launch& launch, const Placement& placement) const {
   const Version* best = nullptr;
-  for (const Version* version = newest_.load(std::memory_order_acquire); version != nullptr; version = version->older.get()) {
+  for (const Version* version = newest_.load(std::memory_order_acquire); version != nullptr;
+       version = version->older.get()) {
     if (version->device != &device || !version->facts.admits(launch, placement)) continue;
     if (version->facts.fixes_shapes()) return version->executable.get();
     best = version;

@@ -35,7 +35,8 @@ class Kernel {
     std::unique_ptr<Version> older;
   };
 
-  [[nodiscard]] Executable* find(const Device& device, const codegen::Launch& launch, const codegen::Placement& placement) const;
+  [[nodiscard]] Executable* find(const Device& device, const codegen::Launch& launch,
+                                 const codegen::Placement& placement) const;
   Executable& compile(Device& device, const codegen::Launch& launch, const codegen::Placement& placement);
 
   KernelObject object_;

@@ -25,8 +25,10 @@ class PerProcess {
   T& get(Arguments&&... arguments) {
     Instance* instance = instance_.load(std::memory_order_acquire);
     if (is_current(instance)) return instance->value;
-    std::unique_ptr<Instance> fresh(new Instance{fork_generation(), instance, T(std::forward<Arguments>(arguments)...)});
-    return instance_.compare_exchange_strong(instance, fresh.get()) ? fresh.release()->value : instance->value;
+    std::unique_ptr<Instance> fresh(
+        new Instance{fork_generation(), instance, T(std::forward<Arguments>(arguments)...)});
+    return instance_.compare_exchange_strong(instance, fresh.get()) ? fresh.release()->value
+                                                                    : instance->value;
   }
 
  private:
@@ -36,7 +38,9 @@ class PerProcess {
     T value;
   };
 
-  static bool is_current(const Instance* instance) { return instance != nullptr && instance->generation == fork_generation(); }
+  static bool is_current(const Instance* instance) {
+    return instance != nullptr && instance->generation == fork_generation();
+  }
 
   std::atomic<Instance*> instance_ = nullptr;
 };

@@ -10,8 +10,8 @@ namespace trencadis::runtime {
 /// Changes in a child of `fork`, which has none of its parent's threads.
 unsigned fork_generation();
 
-/// Holds `fork` off, so that a child never inherits a lock of ours, or of LLVM's, that no thread will release.
-/// A thread may nest these.
+/// Holds `fork` off, so that a child never inherits a lock of ours, or of LLVM's, that no thread will
+/// release. A thread may nest these.
 class ForkGuard {
  public:
   ForkGuard();

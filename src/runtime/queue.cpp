@@ -14,7 +14,8 @@ bool Event::is_done() const { return is_done_; }
 
 std::chrono::steady_clock::time_point Event::wait(const StopCheck& should_stop) const {
   if (!is_done_) {
-    if (generation_ != fork_generation()) throw Error("this event belongs to work that stayed in the parent process");
+    if (generation_ != fork_generation())
+      throw Error("this event belongs to work that stayed in the parent process");
     std::unique_lock lock(mutex_);
     while (!completed_.wait_for(lock, std::chrono::milliseconds(50), [this] { return is_done(); })) {
       if (should_stop && should_stop()) throw Cancelled();

@@ -24,7 +24,9 @@ std::string last_error() { return std::generic_category().message(errno); }
 }  // namespace
 
 std::string read_file(const fs::path& path, std::size_t limit) {
-  const auto failure = [&] { return InputError(std::format("cannot read {}: {}", path.string(), last_error())); };
+  const auto failure = [&] {
+    return InputError(std::format("cannot read {}: {}", path.string(), last_error()));
+  };
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file) throw failure();
 
@@ -41,16 +43,17 @@ std::string read_file(const fs::path& path, std::size_t limit) {
 }
 
 PendingFile::PendingFile(const fs::path& path) : path_(path) {
-  struct stat old {};
+  struct stat old{};
   const bool exists = ::stat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
     descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     if (exists && ::access(path.c_str(), W_OK) != 0) fail();
     if (exists) path_ = fs::canonical(path);  // Replace a link's target, not the link.
-    temporary_ = path_.parent_path() / std::format(".trencadis-{}-{:08x}", ::getpid(), std::random_device()());
-    descriptor_ =
-        ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & 0777 : 0666);
+    temporary_ =
+        path_.parent_path() / std::format(".trencadis-{}-{:08x}", ::getpid(), std::random_device()());
+    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                         exists ? old.st_mode & 0777 : 0666);
   }
   if (descriptor_ < 0) fail();
 }

@@ -7,7 +7,8 @@
 
 namespace trencadis {
 
-/// The bits of `value` as a `type`. A float is rounded to nearest. An integer must fit exactly, or there are none.
+/// The bits of `value` as a `type`. A float is rounded to nearest. An integer must fit exactly, or there are
+/// none.
 std::optional<std::uint64_t> encode(double value, DType type);
 
 double decode(std::uint64_t bits, DType type);

@@ -23,7 +23,8 @@ int run_command(std::string_view name, Body body) noexcept {
     return status;
   } catch (const std::exception& error) {
     // A compiler's diagnostics start with their own place, which editors look for.
-    const std::string_view message = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
+    const std::string_view message =
+        dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
     if (message.find("error: ") == std::string_view::npos) std::cerr << name << ": error: ";
     std::cerr << message << '\n';
     return dynamic_cast<const InputError*>(&error) != nullptr ? bad_input : failed;

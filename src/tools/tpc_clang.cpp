@@ -76,7 +76,8 @@ Request parse(std::span<char*> words) {
     }
   }
   if (request.inputs.empty()) throw InputError("no input file; see tpc-clang --help");
-  if (request.inputs.size() > 1 && !request.output.empty()) throw InputError("-o needs exactly one input file");
+  if (request.inputs.size() > 1 && !request.output.empty())
+    throw InputError("-o needs exactly one input file");
   return request;
 }
 
@@ -98,7 +99,9 @@ int compile_all(std::span<char*> words) {
   const Request request = parse(words);
   for (const std::string& input : request.inputs) {
     std::filesystem::path output = request.output;
-    if (output.empty()) output = std::filesystem::path(input).filename().replace_extension(request.product == Product::text ? ".s" : ".o");
+    if (output.empty())
+      output = std::filesystem::path(input).filename().replace_extension(
+          request.product == Product::text ? ".s" : ".o");
     if (request.output == "-" || (request.output.empty() && request.product == Product::preprocessed)) {
       std::cout << produce(request, input);
     } else {
@@ -113,5 +116,6 @@ int compile_all(std::span<char*> words) {
 }  // namespace trencadis::tools
 
 int main(int count, char** words) {
-  return trencadis::tools::run_command("tpc-clang", [&] { return trencadis::tools::compile_all({words + 1, words + count}); });
+  return trencadis::tools::run_command(
+      "tpc-clang", [&] { return trencadis::tools::compile_all({words + 1, words + count}); });
 }

@@ -28,12 +28,14 @@ int dump(std::span<char*> words) {
       return 0;
     } else if (option == "triple" || option == "mcpu" || option == "j") {
       ++index;
-    } else if (option != "d" && option != "disassemble" && !option.starts_with("no-") && !option.starts_with("triple=") && !option.starts_with("mcpu=")) {
+    } else if (option != "d" && option != "disassemble" && !option.starts_with("no-") &&
+               !option.starts_with("triple=") && !option.starts_with("mcpu=")) {
       throw InputError(std::format("unknown option '{}'; see tpc-llvm-objdump --help", word));
     }
   }
   if (inputs.empty()) throw InputError("no input file; see tpc-llvm-objdump --help");
-  for (const std::string& input : inputs) std::cout << disassemble(parse_object(read_file(input, max_object_bytes), input));
+  for (const std::string& input : inputs)
+    std::cout << disassemble(parse_object(read_file(input, max_object_bytes), input));
   return 0;
 }
 
@@ -41,5 +43,6 @@ int dump(std::span<char*> words) {
 }  // namespace trencadis::tools
 
 int main(int count, char** words) {
-  return trencadis::tools::run_command("tpc-llvm-objdump", [&] { return trencadis::tools::dump({words + 1, words + count}); });
+  return trencadis::tools::run_command("tpc-llvm-objdump",
+                                       [&] { return trencadis::tools::dump({words + 1, words + count}); });
 }

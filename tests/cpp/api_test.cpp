@@ -36,7 +36,8 @@ TEST(Kernel, NamesABadArgument) {
   std::vector<float> values(4);
   const Tensor tensor(values, {4});
   const Tensor constant(std::as_const(values), {4});
-  EXPECT_THAT([&] { affine().run({tensor, tensor}, {1}); }, throws("takes 3 arguments (x, y, factor), but 2"));
+  EXPECT_THAT([&] { affine().run({tensor, tensor}, {1}); },
+              throws("takes 3 arguments (x, y, factor), but 2"));
   EXPECT_THAT([&] { affine().run({tensor, 1, 1}, {1}); }, throws("'y' of kernel.c: it must be a tensor"));
   EXPECT_THAT([&] { affine().run({tensor, tensor, tensor}, {1}); }, throws("it must be a number"));
   EXPECT_THAT([&] { affine().run({tensor, constant, 1}, {1}); }, throws("read-only"));

@@ -1,4 +1,5 @@
-// Mutates valid inputs of the parsers that we wrote. Each repeat of the test has its own seed, which a failure prints.
+// Mutates valid inputs of the parsers that we wrote. Each repeat of the test has its own seed, which a
+// failure prints.
 
 #include <format>
 #include <random>
@@ -28,7 +29,8 @@ class Fuzz : public testing::Test {
   }
 
   /// The parser must return or throw InputError, and must do each at times.
-  void run(const std::string& valid, std::string_view alphabet, const std::function<void(const std::string&)>& parse) {
+  void run(const std::string& valid, std::string_view alphabet,
+           const std::function<void(const std::string&)>& parse) {
     SCOPED_TRACE("seed " + std::to_string(seed_));
     constexpr int rounds = 5000;
     int accepted = 0;
@@ -52,30 +54,35 @@ class Fuzz : public testing::Test {
 };
 
 TEST_F(Fuzz, NpyHeaders) {
-  run("{'descr': '<f4', 'fortran_order': False, 'shape': (128, 3), }  \n", "{}()[]'\":, 0129-L", [](const std::string& text) {
-    const auto header = tools::NpyHeader::parse(text);
-    if (header.descr.find('\'') == std::string::npos) {
-      EXPECT_EQ(tools::NpyHeader::parse(header.text()).text(), header.text());
-    }
-  });
+  run("{'descr': '<f4', 'fortran_order': False, 'shape': (128, 3), }  \n", "{}()[]'\":, 0129-L",
+      [](const std::string& text) {
+        const auto header = tools::NpyHeader::parse(text);
+        if (header.descr.find('\'') == std::string::npos) {
+          EXPECT_EQ(tools::NpyHeader::parse(header.text()).text(), header.text());
+        }
+      });
 }
 
 TEST_F(Fuzz, KernelObjectsWhoseChecksumIsRight) {
-  const std::string object = serialize({"a.c", Arch::gaudi2, {{"x", true}, {"n", false, DType::u8}}, "bitcode"});
-  run(std::string(unseal(object).value_or("")), std::string_view("\0\1\x7f\xff", 4), [](const std::string& contents) {
-    const std::string again = serialize(parse_object(seal(contents), "fuzz"));
-    EXPECT_TRUE(contents.starts_with(unseal(again).value_or("damaged")));
-  });
+  const std::string object =
+      serialize({"a.c", Arch::gaudi2, {{"x", true}, {"n", false, DType::u8}}, "bitcode"});
+  run(std::string(unseal(object).value_or("")), std::string_view("\0\1\x7f\xff", 4),
+      [](const std::string& contents) {
+        const std::string again = serialize(parse_object(seal(contents), "fuzz"));
+        EXPECT_TRUE(contents.starts_with(unseal(again).value_or("damaged")));
+      });
 }
 
 TEST_F(Fuzz, PrintfFormats) {
   std::string calls;
   for (int index = 0; index < 300; ++index) {
     calls += "printf(\"";
-    for (const char letter : mutated("a %-5.2f %%%hd%08x %s%n", "%%%sn*$.9lh")) calls += std::format("\\{:03o}", static_cast<unsigned char>(letter));
+    for (const char letter : mutated("a %-5.2f %%%hd%08x %s%n", "%%%sn*$.9lh"))
+      calls += std::format("\\{:03o}", static_cast<unsigned char>(letter));
     calls += "\", -1);\n";
   }
-  const Kernel kernel = Kernel::from_source("#pragma tpc_printf(enable)\nvoid main() {" + calls + R"(printf("the end"); })");
+  const Kernel kernel =
+      Kernel::from_source("#pragma tpc_printf(enable)\nvoid main() {" + calls + R"(printf("the end"); })");
   testing::internal::CaptureStdout();
   kernel.run({}, {1});
   EXPECT_THAT(testing::internal::GetCapturedStdout(), testing::EndsWith("the end"));

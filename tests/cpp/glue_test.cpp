@@ -11,22 +11,29 @@ using testing::HasSubstr;
 static_assert(sizeof(tpc_lib_api::GuidInfo) == 80 && sizeof(tpc_lib_api::TensorGeometry) == 416);
 static_assert(sizeof(tpc_lib_api::Tensor) == 600 && sizeof(tpc_lib_api::AuxTensor) == 464);
 static_assert(sizeof(tpc_lib_api::TensorAccessPattern) == 536 && sizeof(tpc_lib_api::DeviceKernel) == 144);
-static_assert(sizeof(tpc_lib_api::HabanaKernelParams) == 256 && sizeof(tpc_lib_api::HabanaKernelInstantiation) == 288);
-static_assert(sizeof(gcapi::HabanaKernelParams_t) == 3560 && sizeof(gcapi::HabanaKernelInstantiation_t) == 4768);
+static_assert(sizeof(tpc_lib_api::HabanaKernelParams) == 256 &&
+              sizeof(tpc_lib_api::HabanaKernelInstantiation) == 288);
+static_assert(sizeof(gcapi::HabanaKernelParams_t) == 3560 &&
+              sizeof(gcapi::HabanaKernelInstantiation_t) == 4768);
 
 /// Writes two elements of each row: x + table + scalar. Its name makes it larger than a first buffer.
 const std::string& sample_object() {
   static const std::string object = Kernel::from_source(R"(
-    void main(tensor x, tensor y, tensor table, int )" + std::string(1 << 20, 'n') + R"(_) {
+    void main(tensor x, tensor y, tensor table, int )" + std::string(1 << 20, 'n') +
+                                                        R"(_) {
       const int5 start = get_index_space_offset(), end = start + get_index_space_size();
       for (int5 at = {0, start[0]}; at[1] < end[0]; at[1]++) {
-        v_i32_st_tnsr_partial(at, y, v_i32_ld_tnsr_b(at, x) + v_i32_ld_tnsr_b((int5){0}, table) + )" + std::string(1 << 20, 'n') + R"(_, 1, 0);
+        v_i32_st_tnsr_partial(at, y, v_i32_ld_tnsr_b(at, x) + v_i32_ld_tnsr_b((int5){0}, table) + )" +
+                                                        std::string(1 << 20, 'n') + R"(_, 1, 0);
       }
-    })").object();
+    })")
+                                        .object();
   return object;
 }
 
-KernelLibrary library(const std::string& variant) { return KernelLibrary(LIBRARY_FOLDER "/libglue_" + variant + ".so"); }
+KernelLibrary library(const std::string& variant) {
+  return KernelLibrary(LIBRARY_FOLDER "/libglue_" + variant + ".so");
+}
 
 class BothAbis : public testing::TestWithParam<std::string> {};
 INSTANTIATE_TEST_SUITE_P(Glue, BothAbis, testing::Values("CURRENT", "FIRST"));
@@ -50,10 +57,13 @@ TEST_P(BothAbis, ExplainsARefusal) {
   const Tensor wrong(floats, {2, 3});
   const Tensor right(words, {2, 3});
   const KernelLibrary loaded = library(GetParam());
-  EXPECT_THAT([&] { loaded.instantiate("sample", {wrong}, {right}); }, throws("sample(f32[2x3]) -> (i32[2x3]): its glue answered 7 (wrong data type)"));
-  EXPECT_THAT([&] { loaded.instantiate("simple", {right}, {right}); }, throws("no such kernel for gaudi2; it has sample"));
+  EXPECT_THAT([&] { loaded.instantiate("sample", {wrong}, {right}); },
+              throws("sample(f32[2x3]) -> (i32[2x3]): its glue answered 7 (wrong data type)"));
+  EXPECT_THAT([&] { loaded.instantiate("simple", {right}, {right}); },
+              throws("no such kernel for gaudi2; it has sample"));
   EXPECT_THAT([&] { loaded.instantiate("sample", {right}, {right}, "junk"); }, throws("not a kernel object"));
-  EXPECT_THAT([&] { loaded.instantiate("sample", {right}, {}, sample_object()); }, throws("'table' gets no value"));
+  EXPECT_THAT([&] { loaded.instantiate("sample", {right}, {}, sample_object()); },
+              throws("'table' gets no value"));
 }
 
 TEST(Glue, NamesWhatALibraryLacks) {
@@ -65,7 +75,10 @@ TEST(Glue, NamesWhatALibraryLacks) {
 class TestLibrary : public testing::Test {
  protected:
   static tpc_tests::TensorDesc2 describe(std::vector<float>& values, std::uint32_t pad_bits) {
-    return {{reinterpret_cast<std::uint64_t>(values.data())}, pad_bits, 2 | 1 << 8, {{static_cast<std::uint32_t>(values.size()), 1}}};
+    return {{reinterpret_cast<std::uint64_t>(values.data())},
+            pad_bits,
+            2 | 1 << 8,
+            {{static_cast<std::uint32_t>(values.size()), 1}}};
   }
 
   std::string object_ = affine().object();
@@ -75,8 +88,10 @@ class TestLibrary : public testing::Test {
 };
 
 TEST_F(TestLibrary, RunsInPlaceAndReportsSomethingNonzero) {
-  const tpc_lib_api::HabanaKernelInstantiation answer{.indexSpaceRank = 1, .indexSpaceGeometry = {3},
-                                                      .kernel = {object_.data(), static_cast<std::uint32_t>(object_.size()), {0x40000000}, 1}};
+  const tpc_lib_api::HabanaKernelInstantiation answer{
+      .indexSpaceRank = 1,
+      .indexSpaceGeometry = {3},
+      .kernel = {object_.data(), static_cast<std::uint32_t>(object_.size()), {0x40000000}, 1}};
   VPEStats stats;
   EXPECT_GT(tpc_tests::RunSimulation({}, answer, descriptors_, stats), 0);
   EXPECT_THAT(y_, ElementsAre(3, 5, 7));
@@ -89,8 +104,10 @@ TEST_F(TestLibrary, RunsInPlaceAndReportsSomethingNonzero) {
 }
 
 TEST_F(TestLibrary, TakesTheFirstAbiToo) {
-  const gcapi::HabanaKernelInstantiation_t answer{.indexSpaceGeometry = {1, {1}}, .kernel = {.scalarParams = {0x40000000}},
-                                                  .kernelElf = object_.data(), .elfSize = static_cast<unsigned>(object_.size())};
+  const gcapi::HabanaKernelInstantiation_t answer{.indexSpaceGeometry = {1, {1}},
+                                                  .kernel = {.scalarParams = {0x40000000}},
+                                                  .kernelElf = object_.data(),
+                                                  .elfSize = static_cast<unsigned>(object_.size())};
   EXPECT_GT(tpc_tests::RunSimulation(gcapi::HabanaKernelParams_t{}, answer, descriptors_), 0);
   EXPECT_THAT(y_, ElementsAre(3, 5, 7));
 }

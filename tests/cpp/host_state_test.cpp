@@ -13,8 +13,9 @@ namespace {
 /// Compiles a kernel that no cache has seen, and returns 1 / 3 as it computes that.
 float compile_and_launch() {
   static int version = 0;
-  const Kernel kernel = Kernel::from_source("void main(tensor y, float three) { v_f32_st_tnsr((int5){0}, y, 1 / three); int other = " +
-                                            std::to_string(++version) + "; s_f32_st_g(gen_addr((int5){other + 64}, y), 0); }");
+  const Kernel kernel = Kernel::from_source(
+      "void main(tensor y, float three) { v_f32_st_tnsr((int5){0}, y, 1 / three); int other = " +
+      std::to_string(++version) + "; s_f32_st_g(gen_addr((int5){other + 64}, y), 0); }");
   std::vector<float> y(1);
   kernel.run({Tensor(y, {1}), 3}, {1});
   std::vector<float> large(64'000);
@@ -38,7 +39,7 @@ TEST(HostState, SignalsAreLeftAlone) {
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
     for (int signal = 1; signal < SIGSYS + 1; ++signal) {
-      struct sigaction action {};
+      struct sigaction action{};
       sigaction(signal, nullptr, &action);
       state.emplace_back(action.sa_handler, sigismember(&blocked, signal));
     }
@@ -47,7 +48,7 @@ TEST(HostState, SignalsAreLeftAlone) {
   const auto at_start = snapshot();
   compile_and_launch();
   EXPECT_EQ(snapshot(), at_start);
-  struct sigaction interrupt {};
+  struct sigaction interrupt{};
   sigaction(SIGUSR2, nullptr, &interrupt);  // One that LLVM would take, had an earlier test let it.
   EXPECT_EQ(interrupt.sa_handler, SIG_DFL);
 }

@@ -27,7 +27,8 @@ inline const Kernel& endless() {
 
 /// Fails when it runs with 4.
 inline const Kernel& faulty() {
-  static const Kernel kernel = Kernel::from_source("void main(int mode) { s_convert_f32_to_i32(1, mode << 16); }");
+  static const Kernel kernel =
+      Kernel::from_source("void main(int mode) { s_convert_f32_to_i32(1, mode << 16); }");
   return kernel;
 }
 

@@ -28,7 +28,8 @@ bool deliver(void* buffer, Size& room, const void* contents, std::size_t bytes) 
 
 // NOLINTBEGIN(readability-identifier-naming)
 #if defined(GLUE_CURRENT) || defined(GLUE_HALF)
-ENTRY_POINT tpc_lib_api::GlueCodeReturn GetKernelGuids(tpc_lib_api::DeviceId device, uint32_t* count, tpc_lib_api::GuidInfo* guids) {
+ENTRY_POINT tpc_lib_api::GlueCodeReturn GetKernelGuids(tpc_lib_api::DeviceId device, uint32_t* count,
+                                                       tpc_lib_api::GuidInfo* guids) {
   *count = device == tpc_lib_api::DEVICE_ID_GAUDI2 ? 1 : 0;
   if (guids != nullptr) std::ranges::copy("sample", guids[0].name);
   return tpc_lib_api::GLUE_SUCCESS;
@@ -36,7 +37,8 @@ ENTRY_POINT tpc_lib_api::GlueCodeReturn GetKernelGuids(tpc_lib_api::DeviceId dev
 #endif
 
 #ifdef GLUE_CURRENT
-ENTRY_POINT tpc_lib_api::GlueCodeReturn InstantiateTpcKernel(tpc_lib_api::HabanaKernelParams* node, tpc_lib_api::HabanaKernelInstantiation* answer) {
+ENTRY_POINT tpc_lib_api::GlueCodeReturn InstantiateTpcKernel(tpc_lib_api::HabanaKernelParams* node,
+                                                             tpc_lib_api::HabanaKernelInstantiation* answer) {
   const tpc_lib_api::TensorGeometry& x = node->inputTensors[0].geometry;
   if (x.dataType != tpc_lib_api::DATA_I32) return tpc_lib_api::GLUE_INCOMPATIBLE_DATA_TYPE;
   answer->indexSpaceRank = 1;
@@ -47,8 +49,10 @@ ENTRY_POINT tpc_lib_api::GlueCodeReturn InstantiateTpcKernel(tpc_lib_api::Habana
   answer->auxiliaryTensorNr = 1;
   tpc_lib_api::AuxTensor& auxiliary = answer->auxiliaryTensors[0];
   auxiliary.geometry = {1, {table.size()}, {table.size()}, tpc_lib_api::DATA_I32};
-  if (!deliver(auxiliary.pData, auxiliary.bufferSize, table.data(), sizeof table)) return tpc_lib_api::GLUE_INSUFFICIENT_AUX_BUFFER_SIZE;
-  return deliver(answer->kernel.kernelElf, answer->kernel.elfSize, node->nodeParams.nodeParams, node->nodeParams.nodeParamsSize)
+  if (!deliver(auxiliary.pData, auxiliary.bufferSize, table.data(), sizeof table))
+    return tpc_lib_api::GLUE_INSUFFICIENT_AUX_BUFFER_SIZE;
+  return deliver(answer->kernel.kernelElf, answer->kernel.elfSize, node->nodeParams.nodeParams,
+                 node->nodeParams.nodeParamsSize)
              ? tpc_lib_api::GLUE_SUCCESS
              : tpc_lib_api::GLUE_INSUFFICIENT_ELF_BUFFER;
 }
@@ -61,7 +65,8 @@ ENTRY_POINT gcapi::GlueCodeReturn_t GetKernelNames(char** names, unsigned* count
   return gcapi::GLUE_SUCCESS;
 }
 
-ENTRY_POINT gcapi::GlueCodeReturn_t HabanaKernel(gcapi::HabanaKernelParams_t* node, gcapi::HabanaKernelInstantiation_t* answer) {
+ENTRY_POINT gcapi::GlueCodeReturn_t HabanaKernel(gcapi::HabanaKernelParams_t* node,
+                                                 gcapi::HabanaKernelInstantiation_t* answer) {
   if (node->inputTensors[0].dataType != gcapi::DATA_I32) return gcapi::GLUE_INCOMPATIBLE_DATA_TYPE;
   answer->indexSpaceGeometry = {1, {node->inputTensors[0].geometry.sizes[1]}};
   answer->kernel.scalarParams[0] = scalar;
@@ -72,9 +77,11 @@ ENTRY_POINT gcapi::GlueCodeReturn_t HabanaKernel(gcapi::HabanaKernelParams_t* no
   gcapi::AuxTensor_t& auxiliary = answer->auxiliaryTensors[0];
   auxiliary.geometry = {1, {table.size()}};
   auxiliary.dataType = gcapi::DATA_I32;
-  if (!deliver(auxiliary.pData, auxiliary.bufferSize, table.data(), sizeof table)) return gcapi::GLUE_INSUFICIENT_AUX_BUFFER_SIZE;
-  return deliver(answer->kernelElf, answer->elfSize, node->NodeParams, node->NodeParamsSize) ? gcapi::GLUE_SUCCESS
-                                                                                             : gcapi::GLUE_INSUFICIENT_ELF_BUFFER;
+  if (!deliver(auxiliary.pData, auxiliary.bufferSize, table.data(), sizeof table))
+    return gcapi::GLUE_INSUFICIENT_AUX_BUFFER_SIZE;
+  return deliver(answer->kernelElf, answer->elfSize, node->NodeParams, node->NodeParamsSize)
+             ? gcapi::GLUE_SUCCESS
+             : gcapi::GLUE_INSUFICIENT_ELF_BUFFER;
 }
 #endif
 // NOLINTEND(readability-identifier-naming)

@@ -76,7 +76,8 @@ TEST(Stream, KeepsBuffersAndKernelsAliveAndFinishesBeforeItGoes) {
   std::vector<float> y(length);
   {
     Stream stream;
-    stream.launch(Kernel::from_object(affine().object()), {Tensor(Buffer(bytes), DType::f32, {length}), Tensor(y, {length}), 5}, {length / 64});
+    stream.launch(Kernel::from_object(affine().object()),
+                  {Tensor(Buffer(bytes), DType::f32, {length}), Tensor(y, {length}), 5}, {length / 64});
   }
   EXPECT_THAT(y, Each(1));
 }

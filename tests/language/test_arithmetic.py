@@ -2,7 +2,23 @@ import numpy as np
 import pytest
 
 from harness import check, check_both, check_scalar
-from reference import DTYPES, FLOATS, INTEGERS, MODES, NUMBERS, awkward, bits, flushed, fused, members, round_float, saturated, whole, wide, width
+from reference import (
+    DTYPES,
+    FLOATS,
+    INTEGERS,
+    MODES,
+    NUMBERS,
+    awkward,
+    bits,
+    flushed,
+    fused,
+    members,
+    round_float,
+    saturated,
+    whole,
+    wide,
+    width,
+)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -37,7 +53,10 @@ def test_float_operators(rng, name):
         form("-a", -a, a=a)
 
 
-@pytest.mark.parametrize("expression", ["a * 1.0f", "a / 1.0f", "a - 0.0f", "a + -0.0f", "-(a * -1.0f)", "v_f32_mac_b(a, 1, -0.0f)"])
+@pytest.mark.parametrize(
+    "expression",
+    ["a * 1.0f", "a / 1.0f", "a - 0.0f", "a + -0.0f", "-(a * -1.0f)", "v_f32_mac_b(a, 1, -0.0f)"],
+)
 def test_identities_still_flush(rng, expression):
     a = awkward(rng, "f32")
     check(expression, flushed(a).astype(np.float32), a=a)
@@ -67,7 +86,9 @@ def test_min_and_max_give_the_second_operand_unless_the_first_wins(rng, name):
     check_both(name, "min", "a, b", np.where(x < y, x, y).astype(a.dtype), a=a, b=b)
     check_both(name, "max", "a, b", np.where(x > y, x, y).astype(a.dtype), a=a, b=b)
     if name in FLOATS:
-        check_both(name, "max", "a, b, SW_SUP_NAN", np.where((x > y) | np.isnan(y), x, y).astype(a.dtype), a=a, b=b)
+        check_both(
+            name, "max", "a, b, SW_SUP_NAN", np.where((x > y) | np.isnan(y), x, y).astype(a.dtype), a=a, b=b
+        )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +106,13 @@ def test_widening_integer_products(rng, name, suffix, total):
         ("SW_SAT", saturated(wide(c) + product, total)),
         ("SW_SAT | SW_NEG", saturated(wide(c) - product, total)),
     ]:
-        check(f"v_{name}_mac{suffix}_b(a, b, c, {switches})", members(expected, count), a=a, b=b, c=members(c, count))
+        check(
+            f"v_{name}_mac{suffix}_b(a, b, c, {switches})",
+            members(expected, count),
+            a=a,
+            b=b,
+            c=members(c, count),
+        )
         check_scalar(f"s_{name}_mac{suffix}(a, b, c, {switches})", expected, a=a, b=b, c=c)
     if not suffix:
         check(f"v_{name}_mul_b(a, b)", members(product.astype(c.dtype), count), a=a, b=b)
@@ -143,4 +170,9 @@ def test_predicates_keep_the_income(rng, name, polarity):
     check(f"v_{name}_mov_vb(a, 0, income, {truth}, {polarity})", expected, a=a, income=income, mask=mask)
     check_scalar(f"s_{name}_mov(a, 0, income, mask, {polarity})", expected, a=a, income=income, mask=mask)
     odd_rows = np.arange(len(a))[:, None] % 2
-    check(f"v_{name}_mov_b(a, 0, income, row & 1, {polarity})", np.where(odd_rows != polarity, a, income), a=a, income=income)
+    check(
+        f"v_{name}_mov_b(a, 0, income, row & 1, {polarity})",
+        np.where(odd_rows != polarity, a, income),
+        a=a,
+        income=income,
+    )

@@ -12,7 +12,11 @@ def each(function, *arrays):
 @pytest.mark.parametrize("name", NUMBERS)
 def test_logic(rng, name):
     a, b = awkward(rng, name), awkward(rng, name)
-    for operation, expected in [("and", bits(a) & bits(b)), ("or", bits(a) | bits(b)), ("xor", bits(a) ^ bits(b))]:
+    for operation, expected in [
+        ("and", bits(a) & bits(b)),
+        ("or", bits(a) | bits(b)),
+        ("xor", bits(a) ^ bits(b)),
+    ]:
         check_both(name, operation, "a, b", expected.view(a.dtype), a=a, b=b)
     check_both(name, "not", "a", (~bits(a)).view(a.dtype), a=a)
     check(f"v_{name}_and_b(a, b, SW_ANDN)", (bits(a) & ~bits(b)).view(a.dtype), a=a, b=b)
@@ -24,7 +28,9 @@ def test_logical_shifts(rng, name):
     b = rng.integers(-2, 40, a.shape).astype(f"i{a.itemsize}")
     in_range = (b >= 0) & (b < width(name))
     for operation, shift in [("shl", np.left_shift), ("shr", np.right_shift)]:
-        check_both(name, operation, "a, b", np.where(in_range, shift(bits(a), bits(b)), 0).view(a.dtype), a=a, b=b)
+        check_both(
+            name, operation, "a, b", np.where(in_range, shift(bits(a), bits(b)), 0).view(a.dtype), a=a, b=b
+        )
 
 
 def test_shift_operators_are_defined_for_any_count(rng):

@@ -6,7 +6,14 @@ import pytest
 from harness import check, check_scalar
 from reference import NUMBERS, awkward, bits, flushed, width
 
-RELATIONS = {"eq": operator.eq, "neq": operator.ne, "less": operator.lt, "leq": operator.le, "grt": operator.gt, "geq": operator.ge}
+RELATIONS = {
+    "eq": operator.eq,
+    "neq": operator.ne,
+    "less": operator.lt,
+    "leq": operator.le,
+    "grt": operator.gt,
+    "geq": operator.ge,
+}
 SYMBOLS = dict(zip(RELATIONS, ["==", "!=", "<", "<=", ">", ">="], strict=True))
 
 
@@ -24,9 +31,14 @@ def test_compare_and_select(rng, name, relation):
     check(f"v_{name}_sel_{relation}_{name}_b(a, b, a, b)", np.where(holds, a, b), a=a, b=b)
 
 
-@pytest.mark.parametrize(("picked", "compared"), [("f32", "u32"), ("i32", "f32"), ("bf16", "i16"), ("u16", "f16"), ("u8", "i8")])
+@pytest.mark.parametrize(
+    ("picked", "compared"), [("f32", "u32"), ("i32", "f32"), ("bf16", "i16"), ("u16", "f16"), ("u8", "i8")]
+)
 def test_select_between_values_of_another_type(rng, picked, compared):
-    inputs = {key: awkward(rng, name) for key, name in zip("abcd", [compared, compared, picked, picked], strict=True)}
+    inputs = {
+        key: awkward(rng, name)
+        for key, name in zip("abcd", [compared, compared, picked, picked], strict=True)
+    }
     a, b, c, d = inputs.values()
     holds = flushed(a) < flushed(b)
     check(f"v_{picked}_sel_less_{compared}_b(a, b, c, d)", np.where(holds, c, d), **inputs)
@@ -42,13 +54,26 @@ def test_choosing_between_a_value_and_zero_keeps_denormals(rng):
 
 def test_mask_test(rng):
     a, b = awkward(rng, "i32"), awkward(rng, "i32")
-    check("v_i32_sel_eq_i32_b(a, b, 1, 2, SW_MASK_EQ_ZERO)", np.where(a & b == 0, 1, 2).astype(np.int32), a=a, b=b)
+    check(
+        "v_i32_sel_eq_i32_b(a, b, 1, 2, SW_MASK_EQ_ZERO)",
+        np.where(a & b == 0, 1, 2).astype(np.int32),
+        a=a,
+        b=b,
+    )
 
 
 def test_a_predicate_has_a_bit_for_each_byte(rng):
     a = awkward(rng, "u8")
-    check("v_u32_mov_vb(-1, 0, 0, to_bool64(v_u8_cmp_less_b(a, 20)))", np.where(a < 20, 255, 0).astype(np.uint8).view(np.uint32), a=a)
-    check("v_u8_mov_vb(1, 0, 0, from_bool64(v_u32_cmp_less_b(a, 20)))", np.repeat(a.view(np.uint32) < 20, 4, 1).astype(np.uint8), a=a)
+    check(
+        "v_u32_mov_vb(-1, 0, 0, to_bool64(v_u8_cmp_less_b(a, 20)))",
+        np.where(a < 20, 255, 0).astype(np.uint8).view(np.uint32),
+        a=a,
+    )
+    check(
+        "v_u8_mov_vb(1, 0, 0, from_bool64(v_u32_cmp_less_b(a, 20)))",
+        np.repeat(a.view(np.uint32) < 20, 4, 1).astype(np.uint8),
+        a=a,
+    )
 
 
 def test_predicate_logic(rng):
@@ -61,7 +86,11 @@ def test_predicate_logic(rng):
         (f"v_i1_or_b(v_i1_mov_i1_b(row == 1), {q})", (np.arange(len(a))[:, None] == 1) | (a > 0)),
     ]:
         check(f"v_i8_mov_vb(1, 0, 0, {predicate})", expected.astype(np.int8), a=a)
-    check_scalar("s_i1_or(s_i1_and(a < 9, a > 0), s_i1_not(a != -1))", ((a < 9) & (a > 0) | (a == -1)).astype(np.int8), a=a)
+    check_scalar(
+        "s_i1_or(s_i1_and(a < 9, a > 0), s_i1_not(a != -1))",
+        ((a < 9) & (a > 0) | (a == -1)).astype(np.int8),
+        a=a,
+    )
 
 
 @pytest.mark.parametrize("predicate", ["(bool64)1", "(bool128)256", "(bool256)(row + 1)", "(bool64)0.25f"])

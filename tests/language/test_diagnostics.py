@@ -13,7 +13,11 @@ from harness import run
         ("int a = 1 +;", 12, "expected expression"),
         ("v_f32_ad_b(1, 2);", 1, "did you mean 'v_f32_add_b'"),
         ("float64 a = v_f32_ld_tensr_b((int5){0}, x);", 13, "did you mean 'v_f32_ld_tnsr_b'"),
-        ("v_f32_add_b(1);", 1, "too few arguments: 1 given to float64 v_f32_add_b(float64 a, float64 b, int switches = 0"),
+        (
+            "v_f32_add_b(1);",
+            1,
+            "too few arguments: 1 given to float64 v_f32_add_b(float64 a, float64 b, int switches = 0",
+        ),
         ("get_dim_size(x, 0, 1);", 1, "too many arguments"),
         ("v_f32_add_b((int5){0}, 1);", 13, "incompatible type 'float64'"),
         ("double d;", 8, "no type 'double'"),
@@ -31,7 +35,9 @@ from harness import run
 )
 def test_errors_give_the_file_line_and_column(statement, column, message):
     with pytest.raises(trencadis.InputError) as caught:
-        trencadis.kernel_from_source(f"void main(tensor x) {{\n\n{statement}\n}}", name="my kernel.c", flags=["-w"])
+        trencadis.kernel_from_source(
+            f"void main(tensor x) {{\n\n{statement}\n}}", name="my kernel.c", flags=["-w"]
+        )
     assert re.search(rf"^my kernel.c:3:{column}: error: ", str(caught.value), re.MULTILINE), caught.value
     assert message in str(caught.value)
 

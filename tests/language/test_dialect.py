@@ -21,7 +21,16 @@ def test_casts_to_integers_round_whether_or_not_they_are_folded():
     prefix = "const int global = 2.7; static int round_it(float f) { return f; }"
     before = "const float known = 2.7; int sum = 2; sum += 0.7f; int64 splat = f;"
     for expression in ["global", "(int)known", "round_it(2.7)", "(int)f", "sum", "splat[5] + 1"]:
-        assert value_of(expression, "i32", before, prefix="#pragma clang diagnostic ignored \"-Wconversion\"\n" + prefix, f=2.7) == 3
+        assert (
+            value_of(
+                expression,
+                "i32",
+                before,
+                prefix='#pragma clang diagnostic ignored "-Wconversion"\n' + prefix,
+                f=2.7,
+            )
+            == 3
+        )
 
 
 def test_signed_overflow_wraps():
@@ -30,14 +39,22 @@ def test_signed_overflow_wraps():
 
 def test_casts_between_vectors_keep_the_bits(rng):
     a = awkward(rng, "f32")
-    for expression in ["(ushort128)a", "as_ushort128(a)", "*(ushort128*)&a", "((union { float64 f; ushort128 u; }){.f = a}).u"]:
+    for expression in [
+        "(ushort128)a",
+        "as_ushort128(a)",
+        "*(ushort128*)&a",
+        "((union { float64 f; ushort128 u; }){.f = a}).u",
+    ]:
         check(expression, a.view(np.uint16), a=a)
     check("(uint64)a + (int64)1", bits(a) + 1, a=a)
 
 
 def test_a_kernel_may_take_library_and_cpp_names_for_itself():
     prefix = "typedef long int32_t; int exp_f32(int32_t new) { return new + 1; } inline int max(int this) { return this * 2; }"
-    assert value_of("max(exp_f32(cout))", "i32", "int cout = 3, log_f32 = 0; cout += log_f32;", prefix=prefix) == 8
+    assert (
+        value_of("max(exp_f32(cout))", "i32", "int cout = 3, log_f32 = 0; cout += log_f32;", prefix=prefix)
+        == 8
+    )
 
 
 def test_structs_by_value_and_control_flow():
@@ -46,7 +63,12 @@ def test_structs_by_value_and_control_flow():
         Thing bump(Thing thing) { thing.tag++; thing.at[2] += 10; thing.pair.v2 += 1; return thing; }
         int pick(int n) { switch (n) { case 1: case 2: return 5; case 3: n += 1; default: break; } return n; }"""
     before = "Thing a = {0}, b = bump(bump(a)); int n = 0; again: if (++n < limit) goto again;"
-    assert value_of("a.tag + b.tag + b.at[2] + b.pair.v2[9] + pick(n) * 100", "i32", before, prefix=prefix, limit=3) == 424
+    assert (
+        value_of(
+            "a.tag + b.tag + b.at[2] + b.pair.v2[9] + pick(n) * 100", "i32", before, prefix=prefix, limit=3
+        )
+        == 424
+    )
 
 
 def test_scalar_parameters_of_every_type():
@@ -61,7 +83,9 @@ def test_scalar_parameters_of_every_type():
     assert out.tolist() == [*rounded, -5, 2**32, -300, 200, 1]
 
 
-@pytest.mark.parametrize(("arch", "expected"), [("gaudi", 1024 + 1), ("gaudi2", 16384 + 2), ("gaudi3", 16384 + 3)])
+@pytest.mark.parametrize(
+    ("arch", "expected"), [("gaudi", 1024 + 1), ("gaudi2", 16384 + 2), ("gaudi3", 16384 + 3)]
+)
 def test_generation_macros(arch, expected):
     prefix = "#if __gaudi__\n#define N 1\n#elif __gaudi2__\n#define N 2\n#elif __gaudi2_plus__ && __TPC__\n#define N 3\n#endif"
     assert value_of("MAX_SLM + N", prefix=prefix, arch=arch) == expected

@@ -17,7 +17,9 @@ def test_fclass(rng, name):
     size = abs(wide(a))
     step = (size > 0).astype(int) + (size >= float(ml_dtypes.finfo(a.dtype).tiny)) + np.isinf(size)
     is_quiet = bits(a) >> (layout(name)[0] - 1) & 1
-    position = np.where(np.isnan(size), 8 + is_quiet, np.where(bits(a) >> (width(name) - 1), 3 - step, 4 + step))
+    position = np.where(
+        np.isnan(size), 8 + is_quiet, np.where(bits(a) >> (width(name) - 1), 3 - step, 4 + step)
+    )
     expected = (1 << position).astype(bits(a).dtype)
     check(f"v_u{width(name)}_mov_b(v_{name}_fclass_b(a))", expected, a=a)
 
@@ -43,7 +45,13 @@ def test_form_fp_num(rng, name):
         ("_ie", "SW_SIGN_LSB", bits(a), bits(b) << (width(name) - 1)),
     ]:
         expected = sign_bit | (exponent & mask) << mantissa_bits | mantissa
-        check(f"v_u{width(name)}_mov_b(v_{name}_form_fp_num{form}_b(a, b, c, {switches}))", expected, a=a, b=b, c=c)
+        check(
+            f"v_u{width(name)}_mov_b(v_{name}_form_fp_num{form}_b(a, b, c, {switches}))",
+            expected,
+            a=a,
+            b=b,
+            c=c,
+        )
 
 
 @pytest.mark.parametrize(

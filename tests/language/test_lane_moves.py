@@ -28,17 +28,23 @@ def test_shuffle_stays_in_its_dual_group(rng, name):
     expected = income.copy()
     for (row, lane), byte in np.ndenumerate(control[:, :: a.itemsize]):
         if byte & 0x80:
-            expected[row, lane] = grouped(a)[row, lane * 4 // lanes(name), byte >> 5 & 1, byte % (32 // a.itemsize)]
+            expected[row, lane] = grouped(a)[
+                row, lane * 4 // lanes(name), byte >> 5 & 1, byte % (32 // a.itemsize)
+            ]
     check(f"v_{name}_shuffle_b(a, control, 0, income)", expected, a=a, control=control, income=income)
 
 
-@pytest.mark.parametrize(("mask", "switches"), [(0xFFFFFFFF, 63), (0x0F0F00FF, 0b101001), (0x12345678, 0b011110)])
+@pytest.mark.parametrize(
+    ("mask", "switches"), [(0xFFFFFFFF, 63), (0x0F0F00FF, 0b101001), (0x12345678, 0b011110)]
+)
 def test_mov_group(rng, mask, switches):
     a, income = awkward(rng, "u8"), awkward(rng, "u8")
     expected = income.copy()
     for dual, group in np.ndindex(4, 2):
         if switches >> group & switches >> (2 + dual) & 1:
-            np.copyto(grouped(expected)[:, dual, group], grouped(a)[:, dual, 1 - group], where=byte_mask(mask))
+            np.copyto(
+                grouped(expected)[:, dual, group], grouped(a)[:, dual, 1 - group], where=byte_mask(mask)
+            )
     check(f"as_uchar256(v_f32_mov_group_b(a, {mask}u, {switches}, income))", expected, a=a, income=income)
 
 
@@ -49,14 +55,24 @@ def test_mov_dual_group_between_every_pair(rng, mask, lower, upper):
     written = np.outer([lower, upper], byte_mask(mask)).astype(bool)
     for row in range(16):
         np.copyto(grouped(expected)[row, row // 4], grouped(a)[row, row % 4], where=written)
-    check(f"v_u8_mov_dual_group_b(a, {mask}u, row % 4, row / 4, MkWr({lower}, {upper}), income)", expected, a=a, income=income)
+    check(
+        f"v_u8_mov_dual_group_b(a, {mask}u, row % 4, row / 4, MkWr({lower}, {upper}), income)",
+        expected,
+        a=a,
+        income=income,
+    )
 
 
 def test_mov_dual_group_all(rng):
     a, income = awkward(rng, "bf16"), awkward(rng, "bf16")
     written = np.array([[1, 1], [1, 0], [0, 0], [0, 1]], bool)[:, :, None]
     expected = np.where(written, grouped(a)[:, [3, 3, 0, 1]], grouped(income)).reshape(a.shape)
-    check("v_bf16_mov_dual_group_all_b(a, -1, 3, 3, 0, 1, MkWrA(3, 1, 0, 2), income)", expected, a=a, income=income)
+    check(
+        "v_bf16_mov_dual_group_all_b(a, -1, 3, 3, 0, 1, MkWrA(3, 1, 0, 2), income)",
+        expected,
+        a=a,
+        income=income,
+    )
 
 
 @pytest.mark.parametrize("group", [0, 1])
@@ -73,8 +89,15 @@ def test_pack_and_unpack(rng, name, stride, group):
 
     for half, lane in [(0, 0), (1, stride - 1)]:
         expected = income.copy()
-        expected.reshape(len(a), 4, -1)[:, :, lane::stride] = np.split(source, stride // 2, -1)[half % (stride // 2)]
-        check(f"v_{name}_unpack_b(a, {switches} | SW_GROUP_HALF_{half} | SW_UNPACK_LANE_{lane}, income)", expected, a=a, income=income)
+        expected.reshape(len(a), 4, -1)[:, :, lane::stride] = np.split(source, stride // 2, -1)[
+            half % (stride // 2)
+        ]
+        check(
+            f"v_{name}_unpack_b(a, {switches} | SW_GROUP_HALF_{half} | SW_UNPACK_LANE_{lane}, income)",
+            expected,
+            a=a,
+            income=income,
+        )
 
 
 @pytest.mark.parametrize("name", NUMBERS)
@@ -89,7 +112,9 @@ def test_reductions_fill_every_lane(rng, name):
         check(f"v_{name}_reduce_mul(a)", np.broadcast_to(odd.prod(1, a.dtype, keepdims=True), a.shape), a=odd)
 
 
-@pytest.mark.parametrize(("name", "order"), [("f32", [16, 32, 8, 1, 2, 4]), ("bf16", [32, 64, 16, 1, 2, 4, 8])])
+@pytest.mark.parametrize(
+    ("name", "order"), [("f32", [16, 32, 8, 1, 2, 4]), ("bf16", [32, 64, 16, 1, 2, 4, 8])]
+)
 def test_float_sums_pair_lanes_in_a_fixed_order(rng, name, order):
     a = awkward(rng, name, 4)
     a[1:] = rng.normal(0, 1, a[1:].shape)

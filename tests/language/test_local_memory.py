@@ -23,7 +23,16 @@ def test_arrays_of_vectors(rng, place):
 def test_variables_start_at_zero_or_at_their_initial_value():
     prefix = "int unset, set = 5; const short table[] = {1, 2, 3, 4}; int changing[3] = {7, 8, 9};"
     before = "int plain, array[50]; static int kept = 100; changing[i] += 1000;"
-    assert value_of("plain + array[i] + unset + set + table[i] + changing[2] + kept", "i32", before, prefix=prefix, i=2) == 1117
+    assert (
+        value_of(
+            "plain + array[i] + unset + set + table[i] + changing[2] + kept",
+            "i32",
+            before,
+            prefix=prefix,
+            i=2,
+        )
+        == 1117
+    )
 
 
 def test_pointers_that_may_aim_at_either_of_two_arrays():
@@ -61,7 +70,9 @@ def test_a_wild_address_stays_in_local_memory(address):
 
 
 def test_a_constant_cannot_be_changed_to_the_hosts_harm():
-    assert value_of("table[0]", "i32", "((int*)table)[i] = 9;", prefix="const int table[] = {3, 4};", i=1) == 3
+    assert (
+        value_of("table[0]", "i32", "((int*)table)[i] = 9;", prefix="const int table[] = {3, 4};", i=1) == 3
+    )
 
 
 def test_too_much_local_memory_is_refused():

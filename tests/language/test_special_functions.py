@@ -8,7 +8,9 @@ from reference import DTYPES, FLOATS, awkward, flushed, fused
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_f32_across_its_range(rng, function):
-    sweep = np.arange(0, 2**32, 4099, np.uint64)[: 64 * 16000].astype(np.uint32).view(np.float32).reshape(-1, 64)
+    sweep = (
+        np.arange(0, 2**32, 4099, np.uint64)[: 64 * 16000].astype(np.uint32).view(np.float32).reshape(-1, 64)
+    )
     x = np.concatenate([sweep, awkward(rng, "f32"), rng.uniform(-100, 100, (2000, 64)).astype(np.float32)])
     assert worst_error(function, x) <= FUNCTIONS[function][1]
 
@@ -20,7 +22,9 @@ def test_every_16_bit_value(function, name):
     assert worst_error(function, x) <= 0.501
 
 
-@pytest.mark.parametrize("spelling", ["exp_f32", "v_exp_fast_f32", "v_exp_cephes_f32", "v_exp_cephes_fast_f32"])
+@pytest.mark.parametrize(
+    "spelling", ["exp_f32", "v_exp_fast_f32", "v_exp_cephes_f32", "v_exp_cephes_fast_f32"]
+)
 def test_the_other_names_are_as_precise(rng, spelling):
     assert worst_error("exp", awkward(rng, "f32"), spelling) <= FUNCTIONS["exp"][1]
 

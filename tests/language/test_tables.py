@@ -7,7 +7,10 @@ from reference import assert_same, awkward, bits
 
 def test_table_130_holds_sinc_and_cos():
     x = np.linspace(0, 1, 64 * 512, endpoint=False, dtype=np.float32).reshape(-1, 64)
-    for first_entry, exact in [(0, np.sinc(x.astype(np.float64) / np.pi)), (64, np.cos(x.astype(np.float64)))]:
+    for first_entry, exact in [
+        (0, np.sinc(x.astype(np.float64) / np.pi)),
+        (64, np.cos(x.astype(np.float64))),
+    ]:
         value = evaluate(
             f"""({{ const uint64_float64_pair_t entry = v_f32_get_lut_entry_and_interval_start_b(x, 17, SW_LUT_SIN_COS);
                    const float64 t = x - entry.v2, c0 = v_f32_lookup_1c(entry.v1 + {first_entry}, e_fp32_sin_cos, SW_BV32);
@@ -34,4 +37,9 @@ def test_user_tables(rng, entries, code):
                                    rest.v1, rest.v2, v_f32_lookup(i, 9999 << 2 | {code}, SW_LUT_PTR)}};
         for (int k = 0; k < 5; k++) v_f32_st_tnsr((int5){{0, k}}, out, results[k]);""", table=table, index=index, out=out)  # fmt: skip
     triple = 2 * entries + index // 10 * 32 + index % 10 * 3
-    assert_same(out, np.stack([table[index], table[triple], table[triple + 1], table[triple + 2], np.zeros(64, np.float32)]))
+    assert_same(
+        out,
+        np.stack(
+            [table[index], table[triple], table[triple + 1], table[triple + 2], np.zeros(64, np.float32)]
+        ),
+    )

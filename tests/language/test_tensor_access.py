@@ -16,7 +16,19 @@ def ragged(rng, name, columns):
 
 def places_around(name, columns):
     count = lanes(name)
-    firsts = [-INT_MAX - 1, -count, -count + 1, -1, 0, 1, columns - count, columns - count + 1, columns - 1, columns, INT_MAX]
+    firsts = [
+        -INT_MAX - 1,
+        -count,
+        -count + 1,
+        -1,
+        0,
+        1,
+        columns - count,
+        columns - count + 1,
+        columns - 1,
+        columns,
+        INT_MAX,
+    ]
     rest = [(0, 0), (1, 2), (-1, 1), (2, 0), (0, 3), (INT_MAX, -INT_MAX)]
     # Coordinates past the rank are ignored.
     return np.array([(first, row, plane, 7, -9) for first in firsts for row, plane in rest], np.int32)
@@ -62,7 +74,12 @@ def test_stores_are_dropped_outside(rng, name, columns, form):
         inside, where = covered(y, place, lanes(name) if form == "vector" else 1)
         y[where] = value[: len(inside)][inside]
     expected, whole[:] = whole.copy(), start
-    run(f"for (int i = 0; i < {len(places)}; i++) {{ {READ_PLACE.replace('row', 'i')} {store}; }}", y=y, places=places, values=values)
+    run(
+        f"for (int i = 0; i < {len(places)}; i++) {{ {READ_PLACE.replace('row', 'i')} {store}; }}",
+        y=y,
+        places=places,
+        values=values,
+    )
     assert_same(whole, expected)
 
 
@@ -95,7 +112,10 @@ def test_partial_and_half_accesses(rng, name):
     count = lanes(name)
     x, value = awkward(rng, name, 1)[0], awkward(rng, name, 1)[0]
     forms = [("_low", "", 0, count // 2), ("_high", "", count // 2, count // 2)]
-    forms += [("_partial", f", {size - 1}, {offset}", offset, size) for offset, size in [(0, 1), (3, 5), (0, count), (count - 2, 9)]]
+    forms += [
+        ("_partial", f", {size - 1}, {offset}", offset, size)
+        for offset, size in [(0, 1), (3, 5), (0, count), (count - 2, 9)]
+    ]
     for suffix, operands, offset, size in forms:
         for first in (2, count - 3):
             loaded, stored = np.zeros_like(x), x.copy()
@@ -147,7 +167,12 @@ def test_read_modify_write(rng, name, operation):
 @pytest.mark.parametrize("arch", ["gaudi", "gaudi2"])
 def test_overlapping_updates_from_all_cores_lose_nothing(arch):
     y = np.zeros(200, np.int32)
-    run("v_i32_st_tnsr_rmw((int5){row % 100}, y, 1, MkRMW(e_rmw_int32, e_rmw_add, e_rmw_atomic, e_tnsr_dt_srf));", 200_000, arch, y=y)
+    run(
+        "v_i32_st_tnsr_rmw((int5){row % 100}, y, 1, MkRMW(e_rmw_int32, e_rmw_add, e_rmw_atomic, e_tnsr_dt_srf));",
+        200_000,
+        arch,
+        y=y,
+    )
     assert y.tolist() == [2000 * sum(first <= i < first + 64 for first in range(100)) for i in range(200)]
 
 
@@ -164,7 +189,13 @@ def test_addresses_use_the_element_size_of_the_tensor(rng):
 def test_tensor_numbers_can_be_computed(rng):
     a, b = awkward(rng, "u32", 1)[0], awkward(rng, "u8", 1)[0, :99]
     out = np.ones((4, 64), np.uint32)
-    run("v_u32_st_tnsr((int5){0, row}, 2, v_u32_ld_tnsr_b((int5){4}, row < 2 ? row : row * 9));", 4, a=a, b=b, out=out)
+    run(
+        "v_u32_st_tnsr((int5){0, row}, 2, v_u32_ld_tnsr_b((int5){4}, row < 2 ? row : row * 9));",
+        4,
+        a=a,
+        b=b,
+        out=out,
+    )
     assert_same(out[0], np.pad(a[4:], (0, 4)))
     assert_same(out[1], np.pad(b[4:], (0, 161)).view(np.uint32))
     assert not out[2:].any()
@@ -189,7 +220,11 @@ def test_pointers_can_be_dereferenced_and_passed_around():
 
 def test_a_store_is_seen_through_another_tensor_on_the_same_memory():
     x = np.zeros(64, np.int32)
-    run("for (int i = 0; i < 100; i++) v_i32_st_tnsr((int5){0}, y, v_i32_ld_tnsr_b((int5){0}, x) + 1);", x=x, y=x)
+    run(
+        "for (int i = 0; i < 100; i++) v_i32_st_tnsr((int5){0}, y, v_i32_ld_tnsr_b((int5){0}, x) + 1);",
+        x=x,
+        y=x,
+    )
     assert (x == 100).all()
 
 

@@ -14,7 +14,9 @@ pytestmark = pytest.mark.long
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_special_functions_on_one_f32_value_in_17(function):
-    chunks = (np.arange(start, start + 17 * 2**22, 17).astype(np.uint32) for start in range(0, 2**32, 17 * 2**22))
+    chunks = (
+        np.arange(start, start + 17 * 2**22, 17).astype(np.uint32) for start in range(0, 2**32, 17 * 2**22)
+    )
     worst = max(worst_error(function, chunk.view(np.float32).reshape(-1, 64)) for chunk in chunks)
     print(f"{function}: {worst:.2f} ULP")
     assert worst <= FUNCTIONS[function][1]
@@ -33,7 +35,10 @@ def test_every_element_of_a_tensor_above_4_gib():
 @pytest.mark.skipif(os.geteuid() != 0, reason="mounting needs root")
 @pytest.mark.parametrize(
     ("mount", "message"),
-    [("-o ro", "Read-only file system"), ("-o size=4k && head -c 4096 /dev/zero > cache/filler", "No space left on device")],
+    [
+        ("-o ro", "Read-only file system"),
+        ("-o size=4k && head -c 4096 /dev/zero > cache/filler", "No space left on device"),
+    ],
 )
 def test_a_cache_folder_that_really_is_read_only_or_full(tmp_path, mount, message):
     (tmp_path / "cache").mkdir()
@@ -52,5 +57,10 @@ for turn in range(600):
         kernel(y, index_space=1)
     if turn in (99, 599):
         print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"""
-    early, late = map(int, command(sys.executable, "-c", script, env=os.environ | {"TRENCADIS_CACHE_DIR": str(tmp_path)}).stdout.split())
+    early, late = map(
+        int,
+        command(
+            sys.executable, "-c", script, env=os.environ | {"TRENCADIS_CACHE_DIR": str(tmp_path)}
+        ).stdout.split(),
+    )
     assert late - early < 8192  # KiB

@@ -14,7 +14,11 @@ print(y.sum())"""
 
 
 def fill(folder, value=1, length=8, **options):
-    return python(FILL.format(value=value, length=length), env=os.environ | {"TRENCADIS_CACHE_DIR": str(folder)}, **options)
+    return python(
+        FILL.format(value=value, length=length),
+        env=os.environ | {"TRENCADIS_CACHE_DIR": str(folder)},
+        **options,
+    )
 
 
 def test_entries_are_keyed_by_content_and_shape(tmp_path):
@@ -22,13 +26,19 @@ def test_entries_are_keyed_by_content_and_shape(tmp_path):
     assert fill(folder).stdout == "8\n"
     (entry,) = folder.iterdir()
     first = entry.stat().st_ino
-    assert [fill(folder).stdout, fill(folder, value=2).stdout, fill(folder, length=9).stdout] == ["8\n", "16\n", "9\n"]
+    assert [fill(folder).stdout, fill(folder, value=2).stdout, fill(folder, length=9).stdout] == [
+        "8\n",
+        "16\n",
+        "9\n",
+    ]
     assert len(list(folder.iterdir())) == 3
     assert entry.stat().st_ino == first
     assert folder.stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:100], lambda data: b"", lambda data: data[:200] + b"\xcc" * 50 + data[250:]])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:100], lambda data: b"", lambda data: data[:200] + b"\xcc" * 50 + data[250:]]
+)
 def test_a_damaged_entry_is_a_miss_and_is_replaced(tmp_path, damage):
     fill(tmp_path)
     (entry,) = tmp_path.iterdir()
@@ -39,9 +49,14 @@ def test_a_damaged_entry_is_a_miss_and_is_replaced(tmp_path, damage):
 
 
 def test_processes_share_a_folder_safely(tmp_path):
-    script = "import numpy as np, trencadis\n" + "".join(FILL.format(value=value, length=8) for value in range(6))
+    script = "import numpy as np, trencadis\n" + "".join(
+        FILL.format(value=value, length=8) for value in range(6)
+    )
     settings = os.environ | {"TRENCADIS_CACHE_DIR": str(tmp_path)}
-    processes = [subprocess.Popen([sys.executable, "-c", script], env=settings, stdout=subprocess.PIPE, text=True) for _ in range(4)]
+    processes = [
+        subprocess.Popen([sys.executable, "-c", script], env=settings, stdout=subprocess.PIPE, text=True)
+        for _ in range(4)
+    ]
     assert [process.communicate()[0] for process in processes] == ["0\n8\n16\n24\n32\n40\n"] * 4
     assert len(list(tmp_path.iterdir())) == 6
 
@@ -54,7 +69,9 @@ def test_a_chosen_folder_that_cannot_be_written_is_an_error():
 
 
 def test_a_full_folder_is_an_error_and_leaves_nothing_behind(tmp_path):
-    result = fill(tmp_path, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    result = fill(
+        tmp_path, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+    )
     assert "File too large" in result.stderr
     assert not list(tmp_path.iterdir())
 

@@ -54,7 +54,15 @@ except KeyboardInterrupt:
 def test_ctrl_c_ends_an_endless_loop_on_the_command_line(tmp_path):
     (tmp_path / "endless.c").write_text("#warning starting\n" + endless_source(ENDLESS["empty"]))
     (tmp_path / "y.npy").write_bytes(b"precious")
-    words = [SDK / "bin" / "trencadis", "run", tmp_path / "endless.c", "--index-space", "8", "--out", f"y={tmp_path}/y.npy:i32:64"]
+    words = [
+        SDK / "bin" / "trencadis",
+        "run",
+        tmp_path / "endless.c",
+        "--index-space",
+        "8",
+        "--out",
+        f"y={tmp_path}/y.npy:i32:64",
+    ]
     assert interrupt(words)[1] == -signal.SIGINT
     assert sorted(path.name for path in tmp_path.iterdir()) == ["endless.c", "y.npy"]
     assert (tmp_path / "y.npy").read_bytes() == b"precious"
@@ -96,7 +104,13 @@ def test_the_default_device_is_the_cores_that_the_process_may_use():
     assert "cpu:1" not in result.stdout
 
 
-@pytest.mark.parametrize(("name", "value"), [("TRENCADIS_DEVICE", "tpu"), ("TRENCADIS_CPU_TARGET", "pentium")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("TRENCADIS_DEVICE", "tpu"), ("TRENCADIS_CPU_TARGET", "pentium")]
+)
 def test_a_bad_setting_is_an_error_that_lists_the_choices(name, value):
-    result = python("trencadis.kernel_from_source('void main() {}')(index_space=1)", env=os.environ | {name: value}, status=1)
+    result = python(
+        "trencadis.kernel_from_source('void main() {}')(index_space=1)",
+        env=os.environ | {name: value},
+        status=1,
+    )
     assert f"'{value}'; choose from" in result.stderr

@@ -29,7 +29,11 @@ def test_arguments_by_position_or_by_name(scale):
 def test_torch_tensors_are_used_in_place():
     add = trencadis.kernel(ROOT / "bench" / "kernels" / "add_bf16.c")
     whole = torch.randn(10, 300).bfloat16()
-    a, b, y = whole[1::3, 20:220], torch.nn.Parameter(whole[:3, :200]), torch.zeros(4, 250, dtype=torch.bfloat16)
+    a, b, y = (
+        whole[1::3, 20:220],
+        torch.nn.Parameter(whole[:3, :200]),
+        torch.zeros(4, 250, dtype=torch.bfloat16),
+    )
     add(a, b, y[1:, 50:], index_space=(2, 1))
     assert torch.equal(y[1:, 50:], a + b)
     assert not y[0].any()
@@ -105,7 +109,9 @@ def test_an_integer_scalar_must_fit(value):
 
 def test_tensors_that_have_no_plain_memory(scale):
     for x in [torch.zeros(4, 64, device="meta"), torch.zeros(4, 64).to_sparse()]:
-        with pytest.raises((trencadis.InputError, RuntimeError, BufferError), match="(?i)meta|storage|sparse|strided"):
+        with pytest.raises(
+            (trencadis.InputError, RuntimeError, BufferError), match="(?i)meta|storage|sparse|strided"
+        ):
             scale(x, floats(4, 64), 1, index_space=1)
 
 

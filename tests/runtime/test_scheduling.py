@@ -32,7 +32,9 @@ def laplacian(x):
 
 
 def test_element_wise_kernels(rng):
-    add, stencil, narrow, widen, gather = map(kernel, ["add", "stencil", "cast_to_bf16", "cast_to_f32", "gather"])
+    add, stencil, narrow, widen, gather = map(
+        kernel, ["add", "stencil", "cast_to_bf16", "cast_to_f32", "gather"]
+    )
     for shape in shapes(rng):
         a, b, y = rng.normal(size=(3, *shape)).astype(np.float32)
         add(a, b, y, index_space=blocks(shape))
@@ -82,7 +84,9 @@ def test_tensors_larger_than_the_caches_at_any_alignment(rng, offset, columns):
     assert not memory[start + x.size :].any()
 
 
-@pytest.mark.parametrize("space", [(1,), (7,), (3, 1, 5), (2, 3, 4, 5, 6), (1, 1, 1, 1, 300), (100, 0), (64, 500)])
+@pytest.mark.parametrize(
+    "space", [(1,), (7,), (3, 1, 5), (2, 3, 4, 5, 6), (1, 1, 1, 1, 300), (100, 0), (64, 500)]
+)
 @pytest.mark.parametrize("preamble", [0, 1000])
 def test_every_member_runs_exactly_once(space, preamble):
     # Work that members share makes the boxes grow.
@@ -117,7 +121,9 @@ def test_work_that_members_share_is_not_repeated_for_each():
 
 
 def test_scalars_that_change_between_launches():
-    fill = trencadis.kernel_from_source("void main(tensor y, int n) { for (int i = 0; i < n; i++) s_i32_st_g(gen_addr((int5){i}, y), n); }")
+    fill = trencadis.kernel_from_source(
+        "void main(tensor y, int n) { for (int i = 0; i < n; i++) s_i32_st_g(gen_addr((int5){i}, y), n); }"
+    )
     for n in [3, 3, 5, 0, 3, 20]:
         y = np.zeros(20, np.int32)
         fill(y, n, index_space=1)
@@ -127,7 +133,14 @@ def test_scalars_that_change_between_launches():
 def test_views_with_offsets_and_any_outer_strides(rng):
     copy = trencadis.kernel_from_source(COPY)
     whole = rng.random((20, 300), np.float32)
-    for x in [whole[::-1], whole[3::4, 7:200], np.broadcast_to(whole[2], (9, 300)), whole[:, 5:6], whole.T[:1].T, whole[:0]]:
+    for x in [
+        whole[::-1],
+        whole[3::4, 7:200],
+        np.broadcast_to(whole[2], (9, 300)),
+        whole[:, 5:6],
+        whole.T[:1].T,
+        whole[:0],
+    ]:
         y = np.zeros((2 * len(x), 400), np.float32)[::-2, 1 : 1 + x.shape[1]]
         copy(x, y, index_space=(5, 20))
         assert_same(y, x)

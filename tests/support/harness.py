@@ -72,11 +72,17 @@ def check(expression, expected, before="", **inputs):
 def check_scalar(expression, expected, before="", **inputs):
     """An expression on scalars, element by element."""
     lines = [before] + [
-        f"__auto_type {name} = s_{name_of(array)}_ld_g(gen_addr((int5){{row}}, {name}_in));" for name, array in inputs.items()
+        f"__auto_type {name} = s_{name_of(array)}_ld_g(gen_addr((int5){{row}}, {name}_in));"
+        for name, array in inputs.items()
     ]
     lines.append(f"s_{name_of(expected)}_st_g(gen_addr((int5){{row}}, out), {expression});")
     out = np.zeros(expected.size, expected.dtype)
-    run("\n".join(lines), expected.size, out=out, **{f"{name}_in": array.ravel() for name, array in inputs.items()})
+    run(
+        "\n".join(lines),
+        expected.size,
+        out=out,
+        **{f"{name}_in": array.ravel() for name, array in inputs.items()},
+    )
     assert_same(out.reshape(expected.shape), expected, *inputs.values())
 
 
@@ -94,7 +100,9 @@ def value_of(expression, name="i32", before="", **settings):
 
 
 def command(*words, status=0, **options):
-    result = subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=120, **options)
+    result = subprocess.run(
+        [str(word) for word in words], capture_output=True, text=True, timeout=120, **options
+    )
     assert result.returncode == status, f"exit status {result.returncode}\n{result.stdout}{result.stderr}"
     return result
 

@@ -52,13 +52,21 @@ def awkward(rng, name, rows=8):
         small = rng.integers(-40, 40, shape)
     patterns = rng.integers(0, 256, (rows, 256), np.uint8).view(dtype)
     choice = rng.integers(0, 3, shape)
-    return np.where(choice == 0, rng.choice(special, shape).astype(dtype), np.where(choice == 1, patterns, small.astype(dtype)))
+    return np.where(
+        choice == 0,
+        rng.choice(special, shape).astype(dtype),
+        np.where(choice == 1, patterns, small.astype(dtype)),
+    )
 
 
 def flushed(array):
     """What arithmetic reads. An f16 denormal is a normal f32, and survives."""
     values = wide(array)
-    return np.where(abs(values) < 2.0**-126, np.copysign(0, values), values) if name_of(array) in FLOATS else values
+    return (
+        np.where(abs(values) < 2.0**-126, np.copysign(0, values), values)
+        if name_of(array) in FLOATS
+        else values
+    )
 
 
 def whole(values, mode):
@@ -84,7 +92,9 @@ def saturated(values, name):
 def convert(array, name, mode="RHNE", clip=False):
     if name in FLOATS:
         return round_float(wide(array).astype(np.float64), name, mode, clip)
-    return saturated(np.nan_to_num(whole(flushed(array), mode)) if name_of(array) in FLOATS else wide(array), name)
+    return saturated(
+        np.nan_to_num(whole(flushed(array), mode)) if name_of(array) in FLOATS else wide(array), name
+    )
 
 
 def fused(a, b, c, name, mode="RHNE"):
@@ -120,4 +130,6 @@ def assert_same(actual, expected, *inputs):
     if differs.any():
         at = tuple(np.argwhere(differs)[0])
         given = [array[at] for array in inputs if array.shape == actual.shape]
-        raise AssertionError(f"{differs.sum()} differ; at {at}, {given} gave {actual[at]}, not {expected[at]}")
+        raise AssertionError(
+            f"{differs.sum()} differ; at {at}, {given} gave {actual[at]}, not {expected[at]}"
+        )

@@ -49,7 +49,9 @@ def test_an_object_of_format_1_still_runs():
     assert_adds(ROOT / "tests" / "formats" / "add_format_1.o")
 
 
-@pytest.mark.parametrize(("target", "present", "absent"), [("x86-64-v3", "ymm", "zmm"), ("x86-64-v4", "zmm", "ymm")])
+@pytest.mark.parametrize(
+    ("target", "present", "absent"), [("x86-64-v3", "ymm", "zmm"), ("x86-64-v4", "zmm", "ymm")]
+)
 def test_code_for_a_target_needs_no_such_cpu(folder, target, present, absent):
     tool(f"trencadis compile add.c --target {target}")
     adds = [line for line in (folder / "add.s").read_text().splitlines() if "vaddps" in line]
@@ -62,7 +64,9 @@ def test_text_forms(folder):
     assert "define void @run_range" in (folder / "add.ll").read_text()
     assert "void main(tensor a" in tool("tpc-clang -E add.c").stdout
     tool("tpc-clang -c add.c")
-    listing = tool("tpc-llvm-objdump --triple tpc -d -j .text --no-show-raw-insn --no-leading-addr --mcpu=gaudi2 ./add.o").stdout
+    listing = tool(
+        "tpc-llvm-objdump --triple tpc -d -j .text --no-show-raw-insn --no-leading-addr --mcpu=gaudi2 ./add.o"
+    ).stdout
     assert listing == tool("tpc-clang -S add.c -o -").stdout
     for expected in ["; parameter tensor sum", "; add.c:10", "@tpc.v_f32_st_tnsr("]:
         assert expected in listing

@@ -65,12 +65,19 @@ def test_every_way_of_saving_a_source_gives_one_result(folder, name, contents):
 @pytest.mark.parametrize("name", ["bf16", "f16"])
 def test_conversion_on_loading_and_saving(folder, name):
     (folder / "copy.c").write_text(COPY.replace("f32", name))
-    x = np.concatenate([np.arange(0, 2**32, 2**15 - 1).astype(np.uint32)[: 2**17], np.arange(0, 2**32, 2**15).astype(np.uint32)])
+    x = np.concatenate(
+        [
+            np.arange(0, 2**32, 2**15 - 1).astype(np.uint32)[: 2**17],
+            np.arange(0, 2**32, 2**15).astype(np.uint32),
+        ]
+    )
     x = x.view(np.float32).reshape(-1, 128)
     expected = x.astype(DTYPES[name])
     for stored in (x, x.astype(np.float64), expected):
         np.save("x.npy", stored)
-        trencadis_run(f"copy.c --index-space 1,{len(x)} --in x=x.npy:{name} --out y=y.npy:{name}:{len(x)}x128")
+        trencadis_run(
+            f"copy.c --index-space 1,{len(x)} --in x=x.npy:{name} --out y=y.npy:{name}:{len(x)}x128"
+        )
         assert_same(np.load("y.npy"), expected.astype(np.float32) if name == "bf16" else expected)
 
 
@@ -95,10 +102,17 @@ def test_expectations_are_compared_in_ulps_and_nan_never_passes():
     expected.view(np.uint32)[2, 7] += 3
     np.save("near.npy", expected)
     assert "within 3 ULP" in trencadis_run(WORDS + " --expect y=near.npy").stdout
-    assert "1 of 800 elements differ" in trencadis_run(WORDS + " --expect y=near.npy --ulps 2", status=1).stderr
+    assert (
+        "1 of 800 elements differ" in trencadis_run(WORDS + " --expect y=near.npy --ulps 2", status=1).stderr
+    )
     assert "the first is [2, 7]" in trencadis_run(WORDS + " --expect y=near.npy --ulps 0", status=1).stderr
     np.save("nan.npy", X * np.nan)
-    assert "800 of 800" in trencadis_run(WORDS.replace("0.5", "nan") + " --expect y=nan.npy --ulps 2000000000", status=1).stderr
+    assert (
+        "800 of 800"
+        in trencadis_run(
+            WORDS.replace("0.5", "nan") + " --expect y=nan.npy --ulps 2000000000", status=1
+        ).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -158,7 +172,10 @@ def test_bad_arrays(folder, contents, message):
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [("= {0};", "= {0}", "scale.c:5:16: error: expected ';'"), ("v_f32_st_tnsr", "v_f32_st_tsnr", "did you mean 'v_f32_st_tnsr'")],
+    [
+        ("= {0};", "= {0}", "scale.c:5:16: error: expected ';'"),
+        ("v_f32_st_tnsr", "v_f32_st_tsnr", "did you mean 'v_f32_st_tnsr'"),
+    ],
 )
 def test_bad_sources(folder, old, new, message):
     (folder / "scale.c").write_text(SCALE.replace(old, new))

@@ -14,7 +14,9 @@ pytestmark = pytest.mark.packaging
 
 EXAMPLES = ROOT / "examples"
 SYSTEM_PATH = "/usr/bin:/bin"
-needs_system_compiler = pytest.mark.skipif(not shutil.which("g++", path=SYSTEM_PATH), reason="the system has no g++")
+needs_system_compiler = pytest.mark.skipif(
+    not shutil.which("g++", path=SYSTEM_PATH), reason="the system has no g++"
+)
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +59,13 @@ def test_binaries_need_only_an_old_c_library_and_export_only_our_names():
     assert len(binaries) == 9
     for binary in binaries:
         dynamic = command("readelf", "--dynamic", "--version-info", binary).stdout
-        assert all(allowed.fullmatch(name) for name in re.findall(r"Shared library: \[(.*)\]", dynamic)), binary
-        assert all(path.startswith("$ORIGIN") and ":" not in path for path in re.findall(r"r(?:un)?path: \[(.*)\]", dynamic))
+        assert all(allowed.fullmatch(name) for name in re.findall(r"Shared library: \[(.*)\]", dynamic)), (
+            binary
+        )
+        assert all(
+            path.startswith("$ORIGIN") and ":" not in path
+            for path in re.findall(r"r(?:un)?path: \[(.*)\]", dynamic)
+        )
         assert all(int(minor) <= 28 for minor in re.findall(r"GLIBC_2\.(\d+)", dynamic)), binary
         if binary.suffix == ".so":
             exported = command("nm", "--dynamic", "--defined-only", "--just-symbols", binary).stdout.split()
@@ -73,15 +80,22 @@ def test_the_command_line_example(tmp_path):
 
 @needs_system_compiler
 def test_the_cpp_example_as_cpp11_with_the_systems_compiler(moved_sdk, tmp_path):
-    build = f'g++ -std=c++11 -Wall -Wextra -Wpedantic -Werror "{EXAMPLES}/02_add_cpp/add.cpp" -ltrencadis -o add'
-    assert in_shell(f'{build}; ./add "{EXAMPLES}/add.c"', moved_sdk, cwd=tmp_path).stdout == "999 + 999 = 1998\n"
+    build = (
+        f'g++ -std=c++11 -Wall -Wextra -Wpedantic -Werror "{EXAMPLES}/02_add_cpp/add.cpp" -ltrencadis -o add'
+    )
+    assert (
+        in_shell(f'{build}; ./add "{EXAMPLES}/add.c"', moved_sdk, cwd=tmp_path).stdout == "999 + 999 = 1998\n"
+    )
     # An exception crosses from our C++ library to the program's.
     assert "cannot read absent.c" in in_shell("./add absent.c", moved_sdk, cwd=tmp_path, status=1).stderr
 
 
 @pytest.mark.parametrize(
     ("script", "output"),
-    [("03_add_python/add.py", "999 + 999 = 1998\n"), ("04_matrix_product/product.py", "the 30 x 100 product matches NumPy's\n")],
+    [
+        ("03_add_python/add.py", "999 + 999 = 1998\n"),
+        ("04_matrix_product/product.py", "the 30 x 100 product matches NumPy's\n"),
+    ],
 )
 def test_the_python_examples(moved_sdk, script, output):
     assert in_shell(f'"{sys.executable}" "{EXAMPLES / script}"', moved_sdk).stdout == output

@@ -30,7 +30,8 @@ std::optional<Reach> reach_of(const Access& access, unsigned axis, const Special
   const auto* from = dyn_cast<llvm::ConstantInt>(access.from());
   const auto* to = dyn_cast<llvm::ConstantInt>(access.to());
   // A load takes the whole vector, whatever part of it the kernel wants.
-  if (access.kind() == Primitive::load || from == nullptr || to == nullptr) return Reach{0, vector_bytes >> shift};
+  if (access.kind() == Primitive::load || from == nullptr || to == nullptr)
+    return Reach{0, vector_bytes >> shift};
   return Reach{from->getSExtValue() >> shift, to->getSExtValue() >> shift};
 }
 
@@ -52,7 +53,9 @@ Val floor_divide(Val value, std::int64_t divisor) {
 class InteriorSplit {
  public:
   InteriorSplit(llvm::Loop& loop, const Specialization& facts)
-      : loop_(loop), facts_(facts), builder_(loop.getHeader()->getContext(), llvm::TargetFolder(loop.getHeader()->getDataLayout())) {}
+      : loop_(loop),
+        facts_(facts),
+        builder_(loop.getHeader()->getContext(), llvm::TargetFolder(loop.getHeader()->getDataLayout())) {}
 
   /// Emits the bounds of the interior before the loop, if it is worth a twin. Changes no control flow.
   bool plan(llvm::ScalarEvolution& evolution) {
@@ -78,7 +81,8 @@ class InteriorSplit {
     return true;
   }
 
-  /// The header's phis become a dispatcher, which either runs the interior to its end or one tested iteration.
+  /// The header's phis become a dispatcher, which either runs the interior to its end or one tested
+  /// iteration.
   void apply() {
     llvm::Function& function = *header_->getParent();
     llvm::BasicBlock* dispatch = header_;
@@ -95,21 +99,25 @@ class InteriorSplit {
 
     auto* twin_header = llvm::BasicBlock::Create(function.getContext(), "interior", &function);
     llvm::ValueToValueMapTy twins;
-    for (llvm::PHINode& phi : dispatch->phis()) twins[&phi] = llvm::PHINode::Create(phi.getType(), 2, "", twin_header);
+    for (llvm::PHINode& phi : dispatch->phis())
+      twins[&phi] = llvm::PHINode::Create(phi.getType(), 2, "", twin_header);
     llvm::SmallVector<llvm::BasicBlock*> twin_blocks;
     for (llvm::BasicBlock* block : blocks_) {
       twin_blocks.push_back(llvm::CloneBasicBlock(block, twins, "", &function));
       twins[block] = twin_blocks.back();
     }
     llvm::remapInstructionsInBlocks(twin_blocks, twins);
-    const auto twin_of = [&](llvm::Value* value) -> llvm::Value* { return twins.count(value) != 0 ? &*twins[value] : value; };
+    const auto twin_of = [&](llvm::Value* value) -> llvm::Value* {
+      return twins.count(value) != 0 ? &*twins[value] : value;
+    };
 
     builder_.SetInsertPoint(twin_header);
     const Val counter(builder_, twins[iteration]);
     for (const Test& test : tests_) {
       if (const auto twin = Access::of(*llvm::cast<llvm::Instruction>(twins[&test.access.call()]))) {
         twin->set_inside(test.axis);
-        if (test.step != 0) twin->set_coordinate(test.axis, counter.with(test.first_value) + counter * test.step);
+        if (test.step != 0)
+          twin->set_coordinate(test.axis, counter.with(test.first_value) + counter * test.step);
       }
     }
     builder_.CreateBr(llvm::cast<llvm::BasicBlock>(twins[body]));
@@ -126,7 +134,8 @@ class InteriorSplit {
       twin->addIncoming(twin_of(phi.getIncomingValueForBlock(latch_)), twin_latch);
     }
     for (llvm::BasicBlock* successor : llvm::successors(twin_exit)) {
-      for (llvm::PHINode& phi : successor->phis()) phi.addIncoming(twin_of(phi.getIncomingValueForBlock(latch_)), twin_exit);
+      for (llvm::PHINode& phi : successor->phis())
+        phi.addIncoming(twin_of(phi.getIncomingValueForBlock(latch_)), twin_exit);
     }
 
     dispatch->getTerminator()->eraseFromParent();
@@ -142,13 +151,17 @@ class InteriorSplit {
     std::size_t vector_instructions = 0;
     for (llvm::BasicBlock* block : loop_.blocks()) {
       for (llvm::Instruction& instruction : *block) {
-        vector_instructions += instruction.getType()->isVectorTy() && !llvm::isa<llvm::BitCastInst, llvm::PHINode>(instruction) ? 1 : 0;
+        vector_instructions +=
+            instruction.getType()->isVectorTy() && !llvm::isa<llvm::BitCastInst, llvm::PHINode>(instruction)
+                ? 1
+                : 0;
         const auto access = Access::of(instruction);
         for (unsigned axis = 0; access && axis < max_rank; ++axis) {
           const auto reach = reach_of(*access, axis, facts_);
           if (!reach || access->is_inside(axis) || is_too_narrow(*access, axis, *reach)) continue;
           const auto progression = Progression::of(access->coordinate(axis), loop_, evolution);
-          if (progression && reach->first == 0 && expander.isSafeToExpandAt(progression->start, loop_.getLoopPreheader()->getTerminator())) {
+          if (progression && reach->first == 0 &&
+              expander.isSafeToExpandAt(progression->start, loop_.getLoopPreheader()->getTerminator())) {
             tests_.push_back({*progression, *access, axis, *reach});
           }
         }
@@ -200,9 +213,11 @@ void prove_bounds(llvm::Function& function, const Specialization& facts) {
       const auto reach = reach_of(access, axis, facts);
       if (!reach) continue;
       const auto size = known_field(facts, *tensor, Field::size, axis);
-      const llvm::ConstantRange range = analyses.evolution.getSignedRange(analyses.evolution.getSCEV(access.coordinate(axis)));
+      const llvm::ConstantRange range =
+          analyses.evolution.getSignedRange(analyses.evolution.getSCEV(access.coordinate(axis)));
       const bool is_ignored = axis >= facts.tensors[*tensor].rank;
-      if (is_ignored || (size && range.getSignedMin().sge(-reach->first) && range.getSignedMax().sle(*size - reach->end))) {
+      if (is_ignored ||
+          (size && range.getSignedMin().sge(-reach->first) && range.getSignedMax().sle(*size - reach->end))) {
         access.set_inside(axis);
       }
     }

@@ -3,6 +3,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include "codegen/cpu/accumulators.h"
 #include "codegen/cpu/bounds.h"
 #include "codegen/cpu/entry.h"
 #include "codegen/cpu/lower_arithmetic.h"
@@ -32,7 +33,8 @@ void set_target(llvm::Function& function, const Target& target) {
 }
 
 /// The passes of the CPU back end, in order.
-Schedule lower(llvm::Module& module, const Program& program, const Specialization& facts, const Target& target, llvm::TargetMachine& machine) {
+Schedule lower(llvm::Module& module, const Program& program, const Specialization& facts,
+               const Target& target, llvm::TargetMachine& machine) {
   llvm::Function& box = *module.getFunction(box_function);
   specialize(box, program, facts);
   optimize(box);
@@ -46,7 +48,10 @@ Schedule lower(llvm::Module& module, const Program& program, const Specializatio
   mark_streaming_stores(box, program, facts);
   pack_panels(box, schedule, program, facts);
   const std::vector<Strand> strands = separate_strands(box, schedule, program, facts);
-  for (const Strand& strand : strands) add_prefetches(*strand.box, schedule, facts);
+  for (const Strand& strand : strands) {
+    fit_accumulators(*strand.box, target);
+    add_prefetches(*strand.box, schedule, facts);
+  }
 
   llvm::Function& entry = build_entry(strands, schedule, facts);
   set_target(entry, target);
@@ -73,7 +78,9 @@ std::string write(llvm::Module& module, llvm::TargetMachine& machine, Output out
     module.print(stream, nullptr);
   } else {
     llvm::legacy::PassManager passes;
-    machine.addPassesToEmitFile(passes, stream, nullptr, output == Output::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile);
+    machine.addPassesToEmitFile(
+        passes, stream, nullptr,
+        output == Output::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile);
     passes.run(module);
   }
   return std::string(bytes);

@@ -17,7 +17,8 @@ struct Code {
   std::string bytes;
 };
 
-TRENCADIS_API Code compile(const Program& program, const Specialization& facts, const Target& target, Output output);
+TRENCADIS_API Code compile(const Program& program, const Specialization& facts, const Target& target,
+                           Output output);
 
 struct LoadedCode {
   Schedule schedule;
@@ -27,6 +28,7 @@ struct LoadedCode {
 };
 
 /// Takes the code from the cache, or compiles it, and links it into this process.
-TRENCADIS_API LoadedCode load(const Program& program, const Specialization& facts, const Target& target, const CodeCache& cache);
+TRENCADIS_API LoadedCode load(const Program& program, const Specialization& facts, const Target& target,
+                              const CodeCache& cache);
 
 }  // namespace trencadis::codegen::cpu

@@ -11,12 +11,14 @@ namespace {
 
 class EntryBuilder {
  public:
-  EntryBuilder(llvm::Function& entry, llvm::ArrayRef<Strand> strands, const Schedule& schedule, const Specialization& facts)
+  EntryBuilder(llvm::Function& entry, llvm::ArrayRef<Strand> strands, const Schedule& schedule,
+               const Specialization& facts)
       : entry_(entry),
         strands_(strands),
         schedule_(schedule),
         facts_(facts),
-        builder_(llvm::BasicBlock::Create(entry.getContext(), "", &entry), llvm::TargetFolder(entry.getDataLayout())) {}
+        builder_(llvm::BasicBlock::Create(entry.getContext(), "", &entry),
+                 llvm::TargetFolder(entry.getDataLayout())) {}
 
   void build() {
     for (unsigned dimension = 0; dimension < max_rank; ++dimension) {
@@ -37,10 +39,12 @@ class EntryBuilder {
 
  private:
   Val load_bound(std::size_t field, unsigned dimension, std::int64_t lowest) {
-    llvm::Value* place = builder_.CreatePtrAdd(entry_.getArg(2), builder_.getInt64(field + dimension * sizeof(std::int32_t)));
+    llvm::Value* place =
+        builder_.CreatePtrAdd(entry_.getArg(2), builder_.getInt64(field + dimension * sizeof(std::int32_t)));
     llvm::LoadInst* load = builder_.CreateLoad(builder_.getInt32Ty(), place);
     const llvm::APInt end(32, lowest + facts_.index_space.at(dimension));
-    load->setMetadata(llvm::LLVMContext::MD_range, llvm::MDBuilder(entry_.getContext()).createRange(llvm::APInt(32, lowest), end));
+    load->setMetadata(llvm::LLVMContext::MD_range,
+                      llvm::MDBuilder(entry_.getContext()).createRange(llvm::APInt(32, lowest), end));
     return {builder_, load};
   }
 
@@ -49,7 +53,8 @@ class EntryBuilder {
     if (level != 0) return for_each_box(dimension, [&] { nest(level - 1); });
     for (const Strand& strand : strands_) {
       repeat(word(builder_, strand.turns), [&](Val turn) {
-        for_each_box(dimension, [&] { calls_.emplace_back(builder_.CreateCall(strand.box, arguments_), turn); });
+        for_each_box(dimension,
+                     [&] { calls_.emplace_back(builder_.CreateCall(strand.box, arguments_), turn); });
       });
     }
   }
@@ -85,10 +90,12 @@ class EntryBuilder {
 
 }  // namespace
 
-llvm::Function& build_entry(llvm::ArrayRef<Strand> strands, const Schedule& schedule, const Specialization& facts) {
+llvm::Function& build_entry(llvm::ArrayRef<Strand> strands, const Schedule& schedule,
+                            const Specialization& facts) {
   llvm::Module& module = *strands[0].box->getParent();
   llvm::Type* pointer = llvm::PointerType::getUnqual(module.getContext());
-  auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), {pointer, pointer, pointer}, false);
+  auto* type =
+      llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), {pointer, pointer, pointer}, false);
   auto* entry = llvm::Function::Create(type, llvm::Function::ExternalLinkage, entry_name, module);
   entry->setDoesNotThrow();
   EntryBuilder(*entry, strands, schedule, facts).build();

@@ -6,7 +6,9 @@
 
 namespace trencadis::codegen::cpu {
 
-/// Builds the Entry function, whose loops run the boxes of a range. The strands' functions are inlined and erased.
-llvm::Function& build_entry(llvm::ArrayRef<Strand> strands, const Schedule& schedule, const Specialization& facts);
+/// Builds the Entry function, whose loops run the boxes of a range. The strands' functions are inlined and
+/// erased.
+llvm::Function& build_entry(llvm::ArrayRef<Strand> strands, const Schedule& schedule,
+                            const Specialization& facts);
 
 }  // namespace trencadis::codegen::cpu

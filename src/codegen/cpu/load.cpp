@@ -32,9 +32,11 @@ class LinkedObject {
   Entry link(llvm::StringRef object) {
     orc::JITDylib& library = session_.createBareJITDylib("kernel");
     const auto symbol = [&](const char* name, auto* function) {
-      return orc::SymbolMap::value_type(session_.intern(name), orc::ExecutorSymbolDef::fromPtr(function, llvm::JITSymbolFlags::Exported));
+      return orc::SymbolMap::value_type(
+          session_.intern(name), orc::ExecutorSymbolDef::fromPtr(function, llvm::JITSymbolFlags::Exported));
     };
-    check(library.define(orc::absoluteSymbols(orc::SymbolMap{symbol("memcpy", &std::memcpy), symbol("memmove", &std::memmove), symbol("memset", &std::memset)})));
+    check(library.define(orc::absoluteSymbols(orc::SymbolMap{
+        symbol("memcpy", &std::memcpy), symbol("memmove", &std::memmove), symbol("memset", &std::memset)})));
     check(linker_.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
     return checked(session_.lookup({&library}, entry_name)).getAddress().toPtr<Entry>();
   }
@@ -46,7 +48,8 @@ class LinkedObject {
 
 }  // namespace
 
-LoadedCode load(const Program& program, const Specialization& facts, const Target& target, const CodeCache& cache) {
+LoadedCode load(const Program& program, const Specialization& facts, const Target& target,
+                const CodeCache& cache) {
   // An entry is the schedule and then the object file.
   const std::string entry = cache.get({program.core, facts.key(), target.cpu, target.features}, [&] {
     const Code code = compile(program, facts, target, Output::object);

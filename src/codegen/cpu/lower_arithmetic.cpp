@@ -27,7 +27,9 @@ bool is_flushed(const Value* value, unsigned depth = 0) {
 class Lowering {
  public:
   Lowering(llvm::CallInst& call, const Target& target)
-      : call_(call), target_(target), builder_(call.getParent(), call.getIterator(), llvm::TargetFolder(call.getDataLayout())) {}
+      : call_(call),
+        target_(target),
+        builder_(call.getParent(), call.getIterator(), llvm::TargetFolder(call.getDataLayout())) {}
 
   Value* lower(Primitive primitive) {
     switch (primitive) {
@@ -37,25 +39,35 @@ class Lowering {
       case Primitive::fdiv: return builder_.CreateFDiv(opaque(0), opaque(1));
       case Primitive::fma: return builder_.CreateFMA(opaque(0), opaque(1), opaque(2, /*is_addend=*/true));
       case Primitive::sqrt: return llvm_intrinsic(Intrinsic::sqrt, opaque(0));
-      case Primitive::fmin: return extremum(Intrinsic::x86_sse_min_ps, Intrinsic::x86_avx_min_ps_256, Intrinsic::x86_avx512_min_ps_512);
-      case Primitive::fmax: return extremum(Intrinsic::x86_sse_max_ps, Intrinsic::x86_avx_max_ps_256, Intrinsic::x86_avx512_max_ps_512);
+      case Primitive::fmin:
+        return extremum(Intrinsic::x86_sse_min_ps, Intrinsic::x86_avx_min_ps_256,
+                        Intrinsic::x86_avx512_min_ps_512);
+      case Primitive::fmax:
+        return extremum(Intrinsic::x86_sse_max_ps, Intrinsic::x86_avx_max_ps_256,
+                        Intrinsic::x86_avx512_max_ps_512);
       case Primitive::fcmp: return compare_floats();
       case Primitive::round: {
-        static constexpr std::array by_rounding{Intrinsic::roundeven, Intrinsic::trunc, Intrinsic::ceil, Intrinsic::floor};
+        static constexpr std::array by_rounding{Intrinsic::roundeven, Intrinsic::trunc, Intrinsic::ceil,
+                                                Intrinsic::floor};
         return llvm_intrinsic(by_rounding.at(immediate(call_, 1)), opaque(0));
       }
       case Primitive::to_int: return to_int(operand(0));
       case Primitive::scale: return scale();
       case Primitive::from_half: return builder_.CreateFPExt(operand(0).as(half_type()), call_.getType());
-      case Primitive::to_half: return builder_.CreateBitCast(builder_.CreateFPTrunc(operand(0), half_type()), call_.getType());
+      case Primitive::to_half:
+        return builder_.CreateBitCast(builder_.CreateFPTrunc(operand(0), half_type()), call_.getType());
       case Primitive::pack_bf16: return pack_bf16();
-      default: return x86(target_.has_masks() ? Intrinsic::x86_avx512_permvar_si_512 : Intrinsic::x86_avx2_permd, {operand(0), operand(1)});
+      default:
+        return x86(target_.has_masks() ? Intrinsic::x86_avx512_permvar_si_512 : Intrinsic::x86_avx2_permd,
+                   {operand(0), operand(1)});
     }
   }
 
  private:
   Val operand(unsigned index) { return {builder_, call_.getArgOperand(index)}; }
-  Val x86(Intrinsic::ID id, llvm::ArrayRef<Value*> operands) { return {builder_, builder_.CreateIntrinsic(id, operands)}; }
+  Val x86(Intrinsic::ID id, llvm::ArrayRef<Value*> operands) {
+    return {builder_, builder_.CreateIntrinsic(id, operands)};
+  }
   Val fence(Val value) { return value.with(builder_.CreateArithmeticFence(value, value.type())); }
   llvm::Type* half_type() { return call_.getType()->getWithNewType(builder_.getHalfTy()); }
 
@@ -66,7 +78,8 @@ class Lowering {
     if (!llvm::isa<llvm::Constant>(value.get())) return value;
     const llvm::APFloat* number = nullptr;
     const bool is_harmless = Match::match(value.get(), Match::m_APFloat(number)) && number->isNormal() &&
-                             (is_addend || !abs(*number).isExactlyValue(1)) && !llvm::all_of(call_.args(), llvm::IsaPred<llvm::Constant>);
+                             (is_addend || !abs(*number).isExactlyValue(1)) &&
+                             !llvm::all_of(call_.args(), llvm::IsaPred<llvm::Constant>);
     return is_harmless ? value : fence(value);
   }
 
@@ -75,7 +88,8 @@ class Lowering {
   Value* extremum(Intrinsic::ID scalar, Intrinsic::ID avx2, Intrinsic::ID avx512) {
     const Val a = operand(0);
     const Val b = operand(1);
-    if (!a.is_vector()) return builder_.CreateExtractElement(x86(scalar, {in_register(a), in_register(b)}), std::uint64_t{0});
+    if (!a.is_vector())
+      return builder_.CreateExtractElement(x86(scalar, {in_register(a), in_register(b)}), std::uint64_t{0});
     return target_.has_masks() ? x86(avx512, {a, b, builder_.getInt32(current_rounding)}) : x86(avx2, {a, b});
   }
 
@@ -83,25 +97,31 @@ class Lowering {
   Value* compare_floats() {
     const auto compared = [&](unsigned index) {
       const Val value = operand(index);
-      const bool is_chosen = llvm::any_of(call_.users(), [&](const llvm::User* user) { return llvm::is_contained(user->operands(), value.get()); });
+      const bool is_chosen = llvm::any_of(call_.users(), [&](const llvm::User* user) {
+        return llvm::is_contained(user->operands(), value.get());
+      });
       const auto* constant = llvm::dyn_cast<llvm::Constant>(value.get());
-      if (constant != nullptr) return constant->isNormalFP() || constant->isZeroValue() ? value : fence(value);
+      if (constant != nullptr)
+        return constant->isNormalFP() || constant->isZeroValue() ? value : fence(value);
       return is_chosen && !is_flushed(value) ? fence(value) : value;
     };
-    return builder_.CreateFCmp(static_cast<llvm::CmpInst::Predicate>(immediate(call_, 2)), compared(0), compared(1));
+    return builder_.CreateFCmp(static_cast<llvm::CmpInst::Predicate>(immediate(call_, 2)), compared(0),
+                               compared(1));
   }
 
   Val to_int(Val value) {
     if (!value.is_vector()) return x86(Intrinsic::x86_sse_cvtss2si, {in_register(value)});
     if (!target_.has_masks()) return x86(Intrinsic::x86_avx_cvt_ps2dq_256, {value});
-    return x86(Intrinsic::x86_avx512_mask_cvtps2dq_512, {value, value.as_int().like(0), builder_.getInt16(-1), builder_.getInt32(current_rounding)});
+    return x86(Intrinsic::x86_avx512_mask_cvtps2dq_512,
+               {value, value.as_int().like(0), builder_.getInt16(-1), builder_.getInt32(current_rounding)});
   }
 
   /// Without VSCALEFPS, in two exact steps, because 2^n itself may be out of range.
   Value* scale() {
     const Val value = operand(0);
     if (value.is_vector() && target_.has_masks()) {
-      return x86(Intrinsic::x86_avx512_mask_scalef_ps_512, {value, operand(1), value, builder_.getInt16(-1), builder_.getInt32(current_rounding)});
+      return x86(Intrinsic::x86_avx512_mask_scalef_ps_512,
+                 {value, operand(1), value, builder_.getInt16(-1), builder_.getInt32(current_rounding)});
     }
     const auto power = [](Val exponent) { return ((exponent + 127) << 23).as_f32(); };
     const Val n = to_int(operand(1));
@@ -113,12 +133,14 @@ class Lowering {
     const Val low = operand(0);
     const Val high = operand(1);
     if (target_.has_bf16 && low.is_vector() && is_flushed(low) && is_flushed(high)) {
-      return interleave(x86(Intrinsic::x86_avx512bf16_cvtne2ps2bf16_512, {high, low}).as_lanes(16), 2).as(call_.getType());
+      return interleave(x86(Intrinsic::x86_avx512bf16_cvtne2ps2bf16_512, {high, low}).as_lanes(16), 2)
+          .as(call_.getType());
     }
     const auto rounded = [&](Val value) {
       const Val bits = value.as_int();
       const Val is_nan = value.with(builder_.CreateFCmpUNO(value, value));
-      return select(is_nan, bits.like(0x7fffffff), bits + select(nonzero(bits & 0x10000), bits.like(0x8000), 0x7fff));
+      return select(is_nan, bits.like(0x7fffffff),
+                    bits + select(nonzero(bits & 0x10000), bits.like(0x8000), 0x7fff));
     };
     return (rounded(low) >> 16) | (rounded(high) & 0xffff0000);
   }
@@ -135,7 +157,8 @@ void lower_arithmetic(llvm::Function& function, const Target& target) {
   std::vector<std::pair<llvm::Instruction*, Value*>> lowered;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     if (const auto primitive = primitive_of(&instruction)) {
-      lowered.emplace_back(&instruction, Lowering(llvm::cast<llvm::CallInst>(instruction), target).lower(*primitive));
+      lowered.emplace_back(&instruction,
+                           Lowering(llvm::cast<llvm::CallInst>(instruction), target).lower(*primitive));
     }
   }
   for (const auto& [instruction, value] : lowered) replace(*instruction, value);

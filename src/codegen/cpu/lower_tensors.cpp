@@ -33,7 +33,8 @@ class LoweredAccess {
     for (unsigned axis = 0; axis < max_rank; ++axis) {
       if (axis != 0) offset = offset + coordinate(axis) * field(Field::stride, axis);
       if (access.is_inside(axis) || (axis == 0 && !access.is_element())) continue;
-      inside_ = inside_ & (below(coordinate(axis), field(Field::size, axis)) | below(field(Field::rank), axis + 1));
+      inside_ =
+          inside_ & (below(coordinate(axis), field(Field::size, axis)) | below(field(Field::rank), axis + 1));
     }
     if (access.is_element()) offset = add_byte_offset(offset);
     address_ = offset.with(builder_.CreatePtrAdd(field(Field::data), offset));
@@ -68,7 +69,8 @@ class LoweredAccess {
   Val add_byte_offset(Val offset) {
     const Val extra = operand(access_.from());
     const unsigned bytes = access_.type()->getScalarSizeInBits() / 8;
-    if (const auto shift = element_shift(); shift && extra.constant() == 0 && bytes <= 1U << *shift) return offset;
+    if (const auto shift = element_shift(); shift && extra.constant() == 0 && bytes <= 1U << *shift)
+      return offset;
     offset = offset + extra;
     inside_ = inside_ & ~less(offset, field(Field::lowest)) & ~greater(offset + bytes, field(Field::highest));
     return offset;
@@ -77,19 +79,28 @@ class LoweredAccess {
   Val pad() const {
     llvm::Type* type = access_.type();
     const Val pattern = access_.writes() ? tensor_.like(0) : tensor_.with(access_.data());
-    return (type->isVectorTy() ? pattern.splat(vector_bytes / 4) : pattern.resize(type->getScalarSizeInBits())).as(type);
+    return (type->isVectorTy() ? pattern.splat(vector_bytes / 4)
+                               : pattern.resize(type->getScalarSizeInBits()))
+        .as(type);
   }
 
   Val load_whole(Val is_inside) const {
-    const Val loaded = tensor_.with(builder_.CreateAlignedLoad(access_.type(), select(is_inside, address_, address_.with(lowering_.zeros)), unaligned));
-    return pad().constant() == 0 || llvm::isa<llvm::ConstantAggregateZero>(pad().get()) ? loaded : select(is_inside, loaded, pad());
+    const Val loaded = tensor_.with(builder_.CreateAlignedLoad(
+        access_.type(), select(is_inside, address_, address_.with(lowering_.zeros)), unaligned));
+    return pad().constant() == 0 || llvm::isa<llvm::ConstantAggregateZero>(pad().get())
+               ? loaded
+               : select(is_inside, loaded, pad());
   }
 
   void store_whole(Val value, Val is_inside) const {
     const unsigned alignment = access_.streaming_alignment();
-    llvm::StoreInst* store = builder_.CreateAlignedStore(value, select(is_inside, address_, address_.with(lowering_.spare)), llvm::MaybeAlign(alignment).valueOrOne());
+    llvm::StoreInst* store =
+        builder_.CreateAlignedStore(value, select(is_inside, address_, address_.with(lowering_.spare)),
+                                    llvm::MaybeAlign(alignment).valueOrOne());
     if (alignment != 0) {
-      store->setMetadata(llvm::LLVMContext::MD_nontemporal, llvm::MDNode::get(builder_.getContext(), llvm::ConstantAsMetadata::get(builder_.getInt32(1))));
+      store->setMetadata(
+          llvm::LLVMContext::MD_nontemporal,
+          llvm::MDNode::get(builder_.getContext(), llvm::ConstantAsMetadata::get(builder_.getInt32(1))));
     }
   }
 
@@ -113,28 +124,34 @@ class LoweredAccess {
 
   Val mask_of(const Span& span) const {
     const unsigned bytes = mask_lane_bytes();
-    const auto spread = [&](Val position) { return (position >> llvm::Log2_32(bytes)).resize(8 * bytes).splat(vector_bytes / bytes); };
+    const auto spread = [&](Val position) {
+      return (position >> llvm::Log2_32(bytes)).resize(8 * bytes).splat(vector_bytes / bytes);
+    };
     const Val position = spread(span.first).by_lane([](unsigned lane) { return lane; }) - spread(span.first);
     if (bytes > 1) return below(position, spread(span.count));
     // A count of 256 does not fit a byte.
-    return compare(llvm::CmpInst::ICMP_ULE, position, spread(span.count - 1)) & nonzero(span.count).splat(vector_bytes);
+    return compare(llvm::CmpInst::ICMP_ULE, position, spread(span.count - 1)) &
+           nonzero(span.count).splat(vector_bytes);
   }
 
   /// With nothing to touch, the address is replaced too: a masked access to an unmapped page is slow.
   std::pair<Span, Val> edge() const {
     const Span covered = span();
-    return {{covered.first, select(inside_, covered.count, 0)}, select(inside_, address_, address_.with(lowering_.spare))};
+    return {{covered.first, select(inside_, covered.count, 0)},
+            select(inside_, address_, address_.with(lowering_.spare))};
   }
 
   void copy_span(llvm::Value* to, llvm::Value* from, const Span& span) const {
-    builder_.CreateMemMove(builder_.CreatePtrAdd(to, span.first), unaligned, builder_.CreatePtrAdd(from, span.first), unaligned, span.count.resize(64).get());
+    builder_.CreateMemMove(builder_.CreatePtrAdd(to, span.first), unaligned,
+                           builder_.CreatePtrAdd(from, span.first), unaligned, span.count.resize(64).get());
   }
 
   Val load_edge() const {
     const auto [covered, address] = edge();
     if (const unsigned bytes = mask_lane_bytes()) {
       const Val fill = pad().as_lanes(8 * bytes);
-      return fill.with(builder_.CreateMaskedLoad(fill.type(), address, unaligned, mask_of(covered), fill)).as(access_.type());
+      return fill.with(builder_.CreateMaskedLoad(fill.type(), address, unaligned, mask_of(covered), fill))
+          .as(access_.type());
     }
     builder_.CreateAlignedStore(pad(), lowering_.spare, unaligned);
     copy_span(lowering_.spare, address, covered);
@@ -160,25 +177,38 @@ class LoweredAccess {
   }
 
   Val load_vector() const {
-    return branch(is_whole(), [&] { return Parts{load_whole(inside_)}; }, [&] { return Parts{load_edge()}; })[0];
+    return branch(
+        is_whole(), [&] { return Parts{load_whole(inside_)}; }, [&] { return Parts{load_edge()}; })[0];
   }
 
   void store_vector(Val value) const {
-    branch(is_whole(), [&] { store_whole(value, inside_); return Parts(); }, [&] { store_edge(value); return Parts(); });
+    branch(
+        is_whole(),
+        [&] {
+          store_whole(value, inside_);
+          return Parts();
+        },
+        [&] {
+          store_edge(value);
+          return Parts();
+        });
   }
 
   void update(Val value) const {
     llvm::Value* place = builder_.CreatePtrToInt(address_, builder_.getInt64Ty());
     llvm::Type* type = vector_type(builder_, access_.element());
     call_worker(builder_, offsetof(Worker, lock), builder_.getVoidTy(), {place});
-    store_vector(apply_update(static_cast<UpdateOperation>(access_.operation()), access_.element(), load_vector().as(type), value.as(type)));
+    store_vector(apply_update(static_cast<UpdateOperation>(access_.operation()), access_.element(),
+                              load_vector().as(type), value.as(type)));
     call_worker(builder_, offsetof(Worker, unlock), builder_.getVoidTy(), {place});
   }
 
   void prefetch() const {
     for (unsigned line = 0; line < vector_bytes; line += cache_line_bytes) {
-      builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
-                               {builder_.CreatePtrAdd(address_, builder_.getInt64(line)), /*write=*/builder_.getInt32(0), /*locality=*/builder_.getInt32(3), /*data=*/builder_.getInt32(1)});
+      builder_.CreateIntrinsic(
+          llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+          {builder_.CreatePtrAdd(address_, builder_.getInt64(line)), /*write=*/builder_.getInt32(0),
+           /*locality=*/builder_.getInt32(3), /*data=*/builder_.getInt32(1)});
     }
   }
 
@@ -193,24 +223,30 @@ class LoweredAccess {
 
 Val gather(Val base, Val offsets, llvm::Value* mask) {
   Builder& builder = base.builder();
-  return base.with(builder.CreateMaskedGather(offsets.type(), builder.CreatePtrAdd(base, offsets), unaligned, mask, offsets.like(0)));
+  return base.with(builder.CreateMaskedGather(offsets.type(), builder.CreatePtrAdd(base, offsets), unaligned,
+                                              mask, offsets.like(0)));
 }
 
 Val lower_gather(Builder& builder, const llvm::CallInst& call) {
   const Val tensor(builder, call.getArgOperand(0));
   const Val offsets(builder, call.getArgOperand(1));
-  const Val ends = min(max(tensor_field(tensor, Field::highest) - 3, 0), std::numeric_limits<std::int32_t>::max());
-  return gather(tensor_field(tensor, Field::data), offsets, below(offsets, ends.resize(32).splat(offsets.lanes())));
+  const Val ends =
+      min(max(tensor_field(tensor, Field::highest) - 3, 0), std::numeric_limits<std::int32_t>::max());
+  return gather(tensor_field(tensor, Field::data), offsets,
+                below(offsets, ends.resize(32).splat(offsets.lanes())));
 }
 
 /// A gather is slow, and a built-in table is small enough to be searched in registers, 16 entries at a time.
 Val lower_table(Builder& builder, const llvm::CallInst& call) {
   constexpr unsigned run = dual_group_bytes / 4;
-  const auto& table = *llvm::cast<llvm::ConstantDataArray>(llvm::cast<llvm::GlobalVariable>(call.getArgOperand(0))->getInitializer());
+  const auto& table = *llvm::cast<llvm::ConstantDataArray>(
+      llvm::cast<llvm::GlobalVariable>(call.getArgOperand(0))->getInitializer());
   const Val indices(builder, call.getArgOperand(1));
   std::vector<Val> candidates;
   for (unsigned first = 0; first < table.getNumElements(); first += run) {
-    const Val entries = indices.by_lane([&](unsigned lane) { return table.getElementAsAPFloat(first + lane % run).bitcastToAPInt().getSExtValue(); });
+    const Val entries = indices.by_lane([&](unsigned lane) {
+      return table.getElementAsAPFloat(first + lane % run).bitcastToAPInt().getSExtValue();
+    });
     candidates.push_back(lanewise(Primitive::permute, {entries, indices & (run - 1)}));
   }
   for (unsigned bit = run; candidates.size() > 1; bit *= 2) {
@@ -226,15 +262,20 @@ Val lower_field(Builder& builder, const llvm::CallInst& call, std::size_t tensor
   const Val tensor = umin(Val(builder, call.getArgOperand(0)), tensors);
   const Val axis(builder, call.getArgOperand(2));
   const auto load = [&](std::size_t offset, llvm::Type* type) {
-    const Val element = axis * builder.GetInsertBlock()->getDataLayout().getTypeAllocSize(type).getFixedValue();
-    return load_argument_field(builder, 0, tensor * sizeof(TensorArgument) + (offsetof(Launch, tensors) + offset) + element, type);
+    const Val element =
+        axis * builder.GetInsertBlock()->getDataLayout().getTypeAllocSize(type).getFixedValue();
+    return load_argument_field(
+        builder, 0, tensor * sizeof(TensorArgument) + (offsetof(Launch, tensors) + offset) + element, type);
   };
-  const auto load_word = [&](std::size_t offset) { return load(offsetof(TensorArgument, layout) + offset, builder.getInt32Ty()).resize(64); };
+  const auto load_word = [&](std::size_t offset) {
+    return load(offsetof(TensorArgument, layout) + offset, builder.getInt32Ty()).resize(64);
+  };
   switch (static_cast<Field>(immediate(call, 1))) {
     case Field::data: return load(offsetof(TensorArgument, data), builder.getPtrTy());
     case Field::lowest: return load(offsetof(TensorArgument, lowest), builder.getInt64Ty());
     case Field::highest: return load(offsetof(TensorArgument, highest), builder.getInt64Ty());
-    case Field::stride: return load(offsetof(TensorArgument, layout) + offsetof(TensorLayout, stride), builder.getInt64Ty());
+    case Field::stride:
+      return load(offsetof(TensorArgument, layout) + offsetof(TensorLayout, stride), builder.getInt64Ty());
     case Field::size: return load_word(offsetof(TensorLayout, size));
     case Field::pad: return load_word(offsetof(TensorLayout, pad));
     case Field::rank: return load_word(offsetof(TensorLayout, rank));
@@ -248,13 +289,19 @@ Val lower_field(Builder& builder, const llvm::CallInst& call, std::size_t tensor
 void lower_tensors(llvm::Function& entry, const Specialization& facts, const Target& target) {
   llvm::BasicBlock& top = entry.getEntryBlock();
   auto* line_type = llvm::ArrayType::get(llvm::Type::getInt8Ty(entry.getContext()), vector_bytes);
-  Lowering lowering{
-      .builder = {&top, top.begin(), llvm::TargetFolder(entry.getDataLayout())},
-      .facts = facts,
-      .target = target,
-      .zeros = new llvm::GlobalVariable(*entry.getParent(), line_type, true, llvm::GlobalValue::PrivateLinkage, llvm::Constant::getNullValue(line_type), "zeros"),
-      .spare = new llvm::AllocaInst(line_type, 0, nullptr, llvm::Align(cache_line_bytes), "spare", top.begin())};
+  Lowering lowering{.builder = {&top, top.begin(), llvm::TargetFolder(entry.getDataLayout())},
+                    .facts = facts,
+                    .target = target,
+                    .zeros = new llvm::GlobalVariable(*entry.getParent(), line_type, true,
+                                                      llvm::GlobalValue::PrivateLinkage,
+                                                      llvm::Constant::getNullValue(line_type), "zeros"),
+                    .spare = new llvm::AllocaInst(line_type, 0, nullptr, llvm::Align(cache_line_bytes),
+                                                  "spare", top.begin())};
   Builder& builder = lowering.builder;
+
+  // An access whose mask is empty does not fault a page in, and is slow for as long as nothing else has.
+  builder.SetInsertPoint(top.getFirstNonPHIOrDbgOrAlloca());
+  builder.CreateStore(builder.getInt8(0), lowering.spare);
 
   bool streams = false;
   for (const Access& access : Access::all_in(entry)) {
@@ -272,9 +319,12 @@ void lower_tensors(llvm::Function& entry, const Specialization& facts, const Tar
   };
   lower_each(Primitive::gather, [&](const llvm::CallInst& call) { return lower_gather(builder, call); });
   lower_each(Primitive::table, [&](const llvm::CallInst& call) { return lower_table(builder, call); });
-  lower_each(Primitive::tensor_field, [&](const llvm::CallInst& call) { return lower_field(builder, call, facts.tensors.size()); });
+  lower_each(Primitive::tensor_field,
+             [&](const llvm::CallInst& call) { return lower_field(builder, call, facts.tensors.size()); });
   lower_each(Primitive::scalar, [&](const llvm::CallInst& call) {
-    return load_argument_field(builder, 0, word(builder, offsetof(Launch, scalars)) + immediate(call, 0) * sizeof(std::uint32_t), call.getType());
+    return load_argument_field(
+        builder, 0, word(builder, offsetof(Launch, scalars)) + immediate(call, 0) * sizeof(std::uint32_t),
+        call.getType());
   });
 
   for (llvm::BasicBlock& block : entry) {  // Streaming stores are not ordered with others until a fence.

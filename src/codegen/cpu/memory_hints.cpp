@@ -34,7 +34,8 @@ std::optional<Prefetch> plan_prefetch(const Access& load, const Schedule& schedu
 
   constexpr double most_streams = 16;
   const bool is_long_loop = sampler.frequency(*load.call().getParent(), sampler.middle()) > most_streams;
-  if (steps && step > Sampler::near_bytes && is_long_loop) return Prefetch{load, times(*steps, strides_ahead), slack};
+  if (steps && step > Sampler::near_bytes && is_long_loop)
+    return Prefetch{load, times(*steps, strides_ahead), slack};
   if (!movement || jump == 0) return std::nullopt;
   if (jump <= Sampler::near_bytes) return Prefetch{load, times(*movement, stream_distance / jump), slack};
   return Prefetch{load, *movement, slack};
@@ -47,12 +48,15 @@ void mark_streaming_stores(llvm::Function& box, const Program& program, const Sp
   LoopAnalyses analyses(box);
   for (const Access& access : Access::all_in(box)) {
     const unsigned tensor = access.known_tensor().value_or(max_tensors);
-    if (access.kind() != Primitive::store || !access.covers_whole_vector() || tensor >= program.tensors.size() ||
-        program.tensors[tensor].is_read || ((facts.placement.streamed & ~facts.placement.aliased) >> tensor & 1) == 0) {
+    if (access.kind() != Primitive::store || !access.covers_whole_vector() ||
+        tensor >= program.tensors.size() || program.tensors[tensor].is_read ||
+        ((facts.placement.streamed & ~facts.placement.aliased) >> tensor & 1) == 0) {
       continue;
     }
-    const unsigned zeros = analyses.evolution.getMinTrailingZeros(analyses.evolution.getSCEV(access.coordinate(0)));
-    const unsigned alignment = std::min(facts.placement.alignment, 1U << std::min(zeros + facts.tensors[tensor].element_shift, 8U));
+    const unsigned zeros =
+        analyses.evolution.getMinTrailingZeros(analyses.evolution.getSCEV(access.coordinate(0)));
+    const unsigned alignment =
+        std::min(facts.placement.alignment, 1U << std::min(zeros + facts.tensors[tensor].element_shift, 8U));
     if (alignment >= narrowest_streaming_store) access.set_streaming(alignment);
   }
 }
@@ -62,9 +66,13 @@ void add_prefetches(llvm::Function& box, const Schedule& schedule, const Special
   Sampler sampler(box, facts);
   std::vector<Prefetch> prefetches;
   for (const Access& load : Access::all_in(box)) {
-    const auto planned = load.kind() == Primitive::load && load.known_tensor() ? plan_prefetch(load, schedule, sampler) : std::nullopt;
+    const auto planned = load.kind() == Primitive::load && load.known_tensor()
+                             ? plan_prefetch(load, schedule, sampler)
+                             : std::nullopt;
     if (!planned) continue;
-    const auto same = std::ranges::find_if(prefetches, [&](const Prefetch& other) { return other.ahead == planned->ahead && sampler.start_together(other.load, load); });
+    const auto same = std::ranges::find_if(prefetches, [&](const Prefetch& other) {
+      return other.ahead == planned->ahead && sampler.start_together(other.load, load);
+    });
     if (same == prefetches.end()) {
       prefetches.push_back(*planned);
     } else if (planned->slack > same->slack) {
@@ -76,9 +84,11 @@ void add_prefetches(llvm::Function& box, const Schedule& schedule, const Special
   for (const auto& [load, ahead, slack] : prefetches) {
     builder.SetInsertPoint(&load.call());
     Parts coordinates;
-    for (unsigned axis = 0; axis < max_rank; ++axis) coordinates.push_back(Val(builder, load.coordinate(axis)) + ahead.at(axis));
+    for (unsigned axis = 0; axis < max_rank; ++axis)
+      coordinates.push_back(Val(builder, load.coordinate(axis)) + ahead.at(axis));
     const Val none = word(builder, 0);
-    Access::emit(Primitive::prefetch, builder.getVoidTy(), {none.with(load.tensor()), coordinates, none, none, none, load.element()});
+    Access::emit(Primitive::prefetch, builder.getVoidTy(),
+                 {none.with(load.tensor()), coordinates, none, none, none, load.element()});
   }
 }
 

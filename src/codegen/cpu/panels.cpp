@@ -24,33 +24,45 @@ struct Panel {
 };
 
 /// Emits the start coordinates and a counter, if the load is worth a panel.
-std::optional<Panel> plan(const Access& load, const Schedule& schedule, Sampler& sampler, std::uint64_t room) {
+std::optional<Panel> plan(const Access& load, const Schedule& schedule, Sampler& sampler,
+                          std::uint64_t room) {
   llvm::ScalarEvolution& evolution = sampler.analyses().evolution;
   const llvm::Loop* loop = sampler.analyses().loops.getLoopFor(load.call().getParent());
-  if (loop == nullptr || !loop->isOutermost() || !loop->isLoopSimplifyForm() || !llvm::isa<llvm::Constant>(load.data())) return std::nullopt;
+  if (loop == nullptr || !loop->isOutermost() || !loop->isLoopSimplifyForm() ||
+      !llvm::isa<llvm::Constant>(load.data()))
+    return std::nullopt;
   const unsigned vectors = evolution.getSmallConstantTripCount(loop);
   const auto steps = sampler.steps(load, *loop);
-  if (vectors < fewest_vectors || std::uint64_t{vectors} * vector_bytes > room || sampler.movement(load, schedule.order[0]) != Extents() ||
-      !steps || sampler.is_near(load, *steps)) {
+  if (vectors < fewest_vectors || std::uint64_t{vectors} * vector_bytes > room ||
+      sampler.movement(load, schedule.order[0]) != Extents() || !steps || sampler.is_near(load, *steps)) {
     return std::nullopt;
   }
-  Panel panel{.load = load, .vectors = vectors, .steps = *steps, .before_loop = loop->getLoopPreheader()->getTerminator()};
+  Panel panel{.load = load,
+              .vectors = vectors,
+              .steps = *steps,
+              .before_loop = loop->getLoopPreheader()->getTerminator()};
   llvm::SCEVExpander expander(evolution, "panel");
   for (unsigned axis = 0; axis < max_rank; ++axis) {
     const auto progression = Progression::of(load.coordinate(axis), *loop, evolution);
-    if (!progression || !expander.isSafeToExpandAt(progression->start, panel.before_loop)) return std::nullopt;
+    if (!progression || !expander.isSafeToExpandAt(progression->start, panel.before_loop))
+      return std::nullopt;
     panel.starts.at(axis) = expander.expandCodeFor(progression->start, nullptr, panel.before_loop);
   }
   llvm::Type* type = panel.starts[0]->getType();
-  panel.iteration = expander.expandCodeFor(evolution.getAddRecExpr(evolution.getZero(type), evolution.getOne(type), loop, llvm::SCEV::FlagNUW), type, &load.call());
+  panel.iteration = expander.expandCodeFor(
+      evolution.getAddRecExpr(evolution.getZero(type), evolution.getOne(type), loop, llvm::SCEV::FlagNUW),
+      type, &load.call());
   return panel;
 }
 
-/// The panel is labelled with the coordinates that it was filled from, so it is right whatever order boxes come in.
+/// The panel is labelled with the coordinates that it was filled from, so it is right whatever order boxes
+/// come in.
 void apply(const Panel& panel) {
   llvm::CallInst& load = panel.load.call();
-  Builder builder(panel.before_loop->getParent(), panel.before_loop->getIterator(), llvm::TargetFolder(load.getDataLayout()));
-  llvm::GlobalVariable* vectors = worker_memory(*load.getModule(), std::uint64_t{panel.vectors} * vector_bytes, /*is_zeroed=*/false);
+  Builder builder(panel.before_loop->getParent(), panel.before_loop->getIterator(),
+                  llvm::TargetFolder(load.getDataLayout()));
+  llvm::GlobalVariable* vectors =
+      worker_memory(*load.getModule(), std::uint64_t{panel.vectors} * vector_bytes, /*is_zeroed=*/false);
   llvm::Value* label = worker_memory(*load.getModule(), max_rank * sizeof(std::int64_t), /*is_zeroed=*/true);
   const auto place = [&](llvm::Value* index) { return builder.CreateGEP(load.getType(), vectors, index); };
 
@@ -69,7 +81,9 @@ void apply(const Panel& panel) {
       builder.CreateAlignedStore(&copy.call(), place(index), vectors->getAlign());
       builder.SetInsertPoint(&copy.call());
       for (unsigned axis = 0; axis < max_rank; ++axis) {
-        copy.set_coordinate(axis, (index.with(panel.starts.at(axis)) + index * panel.steps.at(axis)).resize(32).resize(64, true));
+        copy.set_coordinate(
+            axis,
+            (index.with(panel.starts.at(axis)) + index * panel.steps.at(axis)).resize(32).resize(64, true));
       }
     });
     return Parts();
@@ -82,7 +96,8 @@ void apply(const Panel& panel) {
 
 }  // namespace
 
-void pack_panels(llvm::Function& box, const Schedule& schedule, const Program& program, const Specialization& facts) {
+void pack_panels(llvm::Function& box, const Schedule& schedule, const Program& program,
+                 const Specialization& facts) {
   const std::int32_t fastest = schedule.order[0];
   if (facts.index_space.at(fastest) / schedule.tile.at(fastest) < fewest_reuses) return;
   std::vector<Panel> panels;

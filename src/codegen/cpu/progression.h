@@ -12,14 +12,18 @@ struct Progression {
   const llvm::SCEV* start;
   std::int64_t step;
 
-  static std::optional<Progression> of(llvm::Value* coordinate, const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
+  static std::optional<Progression> of(llvm::Value* coordinate, const llvm::Loop& loop,
+                                       llvm::ScalarEvolution& evolution) {
     const llvm::SCEV* formula = evolution.getSCEV(coordinate);
     if (evolution.isLoopInvariant(formula, &loop)) return Progression{formula, 0};
-    const auto* recurrence = llvm::dyn_cast<llvm::SCEVAddRecExpr>(evolution.getTruncateExpr(formula, llvm::Type::getInt32Ty(coordinate->getContext())));
-    if (recurrence == nullptr || recurrence->getLoop() != &loop || !recurrence->isAffine()) return std::nullopt;
+    const auto* recurrence = llvm::dyn_cast<llvm::SCEVAddRecExpr>(
+        evolution.getTruncateExpr(formula, llvm::Type::getInt32Ty(coordinate->getContext())));
+    if (recurrence == nullptr || recurrence->getLoop() != &loop || !recurrence->isAffine())
+      return std::nullopt;
     const auto* step = llvm::dyn_cast<llvm::SCEVConstant>(recurrence->getStepRecurrence(evolution));
     if (step == nullptr) return std::nullopt;
-    return Progression{evolution.getSignExtendExpr(recurrence->getStart(), coordinate->getType()), step->getAPInt().getSExtValue()};
+    return Progression{evolution.getSignExtendExpr(recurrence->getStart(), coordinate->getType()),
+                       step->getAPInt().getSExtValue()};
   }
 };
 

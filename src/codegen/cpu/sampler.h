@@ -41,7 +41,9 @@ class Sampler {
   /// Such a distance in bytes.
   [[nodiscard]] std::int64_t bytes_between(const Access& access, const Extents& movement) const;
 
-  [[nodiscard]] bool is_near(const Access& access, const Extents& movement) const { return std::abs(bytes_between(access, movement)) <= near_bytes; }
+  [[nodiscard]] bool is_near(const Access& access, const Extents& movement) const {
+    return std::abs(bytes_between(access, movement)) <= near_bytes;
+  }
 
   LoopAnalyses& analyses() { return analyses_; }
 

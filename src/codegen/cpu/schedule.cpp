@@ -26,7 +26,8 @@ double box_cost(llvm::Function& function, Sampler& sampler, const Sampler::Box& 
       if (const auto access = Access::of(instruction)) {
         cost += cost_of(*access);
       } else if (auto* transfer = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
-        cost += static_cast<double>(transfer->getLengthInBytes().value_or(llvm::APInt(1, 0)).getZExtValue()) / vector_bytes;
+        cost += static_cast<double>(transfer->getLengthInBytes().value_or(llvm::APInt(1, 0)).getZExtValue()) /
+                vector_bytes;
       } else if (is_in_loop && instruction.getType()->isVectorTy()) {
         cost += 0.25;
       }
@@ -47,14 +48,16 @@ std::int32_t choose_tile(llvm::Function& function, Sampler& sampler, Sampler::Bo
   return static_cast<std::int32_t>(std::min<double>(members, std::numeric_limits<std::int32_t>::max()));
 }
 
-/// How much new memory a step along the dimension brings in, where a far jump counts for more than a near one.
+/// How much new memory a step along the dimension brings in, where a far jump counts for more than a near
+/// one.
 double traffic(llvm::Function& function, Sampler& sampler, unsigned dimension) {
   constexpr double near_bytes = Sampler::near_bytes;
   constexpr double unknown_jump = 1 << 20;
   double total = 0;
   for (const Access& access : Access::all_in(function)) {
     const auto movement = sampler.movement(access, dimension);
-    const double jump = movement ? std::abs(static_cast<double>(sampler.bytes_between(access, *movement))) : unknown_jump;
+    const double jump =
+        movement ? std::abs(static_cast<double>(sampler.bytes_between(access, *movement))) : unknown_jump;
     if (jump == 0) continue;
     const double penalty = jump <= near_bytes ? 1 + jump / near_bytes : 3 + std::log2(jump / near_bytes) / 8;
     const double bytes = access.is_element() ? 4 : vector_bytes;
@@ -71,7 +74,8 @@ Schedule choose_schedule(llvm::Function& box, const Specialization& facts) {
   std::array<double, max_rank> cost{};
   for (unsigned dimension = 0; dimension < max_rank; ++dimension) {
     const std::int32_t extent = facts.index_space.at(dimension);
-    schedule.tile.at(dimension) = extent == 1 ? 1 : std::min(extent, choose_tile(box, sampler, sampler.middle(), dimension));
+    schedule.tile.at(dimension) =
+        extent == 1 ? 1 : std::min(extent, choose_tile(box, sampler, sampler.middle(), dimension));
     cost.at(dimension) = extent == 1 ? HUGE_VAL : traffic(box, sampler, dimension);
   }
   std::iota(schedule.order.begin(), schedule.order.end(), 0);
@@ -82,7 +86,8 @@ Schedule choose_schedule(llvm::Function& box, const Specialization& facts) {
 void fix_box_sizes(llvm::Function& box, const Schedule& schedule) {
   for (unsigned dimension = 0; dimension < max_rank; ++dimension) {
     llvm::Argument* size = box.getArg(max_rank + dimension);
-    if (schedule.tile.at(dimension) == 1) size->replaceAllUsesWith(llvm::ConstantInt::get(size->getType(), 1));
+    if (schedule.tile.at(dimension) == 1)
+      size->replaceAllUsesWith(llvm::ConstantInt::get(size->getType(), 1));
   }
 }
 

@@ -23,7 +23,9 @@ unsigned lanes_of(const llvm::Type* type) {
 }
 
 /// Masks, and the wider and narrower forms of a vector, are cut at the same lanes as the vector itself.
-bool is_wide(const Value* value) { return lanes_of(value->getType()) >= 32 && llvm::isPowerOf2_32(lanes_of(value->getType())); }
+bool is_wide(const Value* value) {
+  return lanes_of(value->getType()) >= 32 && llvm::isPowerOf2_32(lanes_of(value->getType()));
+}
 
 /// With AVX2 a dual group is two registers, so each is searched in turn.
 void permute_by_halves(llvm::Function& function, Builder& builder) {
@@ -32,7 +34,8 @@ void permute_by_halves(llvm::Function& function, Builder& builder) {
     const Val words(builder, call->getArgOperand(0));
     const Val index(builder, call->getArgOperand(1));
     const auto from_half = [&](unsigned half) {
-      return lanewise(Primitive::permute, {words.shuffle([&](unsigned lane) { return (lane & ~8U) | half; }), index});
+      return lanewise(Primitive::permute,
+                      {words.shuffle([&](unsigned lane) { return (lane & ~8U) | half; }), index});
     };
     replace(*call, select(nonzero(index & 8), from_half(8), from_half(0)));
   }
@@ -46,7 +49,8 @@ class Splitter {
     std::vector<Instruction*> originals;
     for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
       for (Instruction& instruction : *block) {
-        if (is_wide(&instruction) || llvm::any_of(instruction.operand_values(), is_wide)) originals.push_back(&instruction);
+        if (is_wide(&instruction) || llvm::any_of(instruction.operand_values(), is_wide))
+          originals.push_back(&instruction);
       }
     }
     for (Instruction* instruction : originals) {
@@ -67,14 +71,16 @@ class Splitter {
 
  private:
   llvm::Type* piece_type(llvm::Type* type) const {
-    return lanes_of(type) == 0 ? type : llvm::FixedVectorType::get(type->getScalarType(), lanes_of(type) / count_);
+    return lanes_of(type) == 0 ? type
+                               : llvm::FixedVectorType::get(type->getScalarType(), lanes_of(type) / count_);
   }
 
   Pieces cut(Value* whole) {
     const unsigned lanes = lanes_of(whole->getType()) / count_;
     Pieces pieces;
     for (unsigned index = 0; index < count_; ++index) {
-      pieces.push_back(builder_.CreateShuffleVector(whole, llvm::createSequentialMask(index * lanes, lanes, 0)));
+      pieces.push_back(
+          builder_.CreateShuffleVector(whole, llvm::createSequentialMask(index * lanes, lanes, 0)));
     }
     return pieces;
   }
@@ -101,12 +107,15 @@ class Splitter {
 
   static bool is_lanewise(const Instruction& instruction) {
     const auto* intrinsic = dyn_cast<llvm::IntrinsicInst>(&instruction);
-    if (isa<llvm::BitCastInst>(instruction)) return is_wide(&instruction) && is_wide(instruction.getOperand(0));
+    if (isa<llvm::BitCastInst>(instruction))
+      return is_wide(&instruction) && is_wide(instruction.getOperand(0));
     if (intrinsic != nullptr) {
-      return llvm::isTriviallyVectorizable(intrinsic->getIntrinsicID()) || intrinsic->getIntrinsicID() == llvm::Intrinsic::masked_gather;
+      return llvm::isTriviallyVectorizable(intrinsic->getIntrinsicID()) ||
+             intrinsic->getIntrinsicID() == llvm::Intrinsic::masked_gather;
     }
-    return isa<llvm::BinaryOperator, llvm::UnaryOperator, llvm::CmpInst, llvm::SelectInst, llvm::CastInst, llvm::FreezeInst,
-               llvm::GetElementPtrInst>(instruction) || primitive_of(&instruction);
+    return isa<llvm::BinaryOperator, llvm::UnaryOperator, llvm::CmpInst, llvm::SelectInst, llvm::CastInst,
+               llvm::FreezeInst, llvm::GetElementPtrInst>(instruction) ||
+           primitive_of(&instruction);
   }
 
   /// The number of the operand that is the address of a whole vector.
@@ -119,22 +128,32 @@ class Splitter {
   }
 
   Pieces split(Instruction& instruction) {
-    if (isa<llvm::PHINode>(instruction)) return each([&](unsigned) { return builder_.CreatePHI(piece_type(instruction.getType()), 2); });
-    if (auto* shuffle = dyn_cast<llvm::ShuffleVectorInst>(&instruction); shuffle != nullptr && is_wide(shuffle)) {
+    if (isa<llvm::PHINode>(instruction))
+      return each([&](unsigned) { return builder_.CreatePHI(piece_type(instruction.getType()), 2); });
+    if (auto* shuffle = dyn_cast<llvm::ShuffleVectorInst>(&instruction);
+        shuffle != nullptr && is_wide(shuffle)) {
       const unsigned lanes = lanes_of(shuffle->getType()) / count_;
-      return each([&](unsigned index) { return gather_lanes(*shuffle, shuffle->getShuffleMask().slice(index * lanes, lanes)); });
+      return each([&](unsigned index) {
+        return gather_lanes(*shuffle, shuffle->getShuffleMask().slice(index * lanes, lanes));
+      });
     }
     if (isa<llvm::InsertElementInst, llvm::ExtractElementInst>(instruction)) {
-      const auto* lane = dyn_cast<llvm::ConstantInt>(instruction.getOperand(instruction.getNumOperands() - 1));
+      const auto* lane =
+          dyn_cast<llvm::ConstantInt>(instruction.getOperand(instruction.getNumOperands() - 1));
       if (lane != nullptr) return split_lane_access(instruction, lane->getZExtValue());
     }
     const auto address = address_operand(instruction);
-    const bool has_whole_bytes = address && (*address == 0 ? &instruction : instruction.getOperand(0))->getType()->getScalarSizeInBits() % 8 == 0;
-    if (has_whole_bytes || is_lanewise(instruction)) return each([&](unsigned index) { return copy_for_piece(instruction, index); });
+    const bool has_whole_bytes =
+        address &&
+        (*address == 0 ? &instruction : instruction.getOperand(0))->getType()->getScalarSizeInBits() % 8 == 0;
+    if (has_whole_bytes || is_lanewise(instruction))
+      return each([&](unsigned index) { return copy_for_piece(instruction, index); });
 
     Instruction* copy = instruction.clone();
     for (llvm::Use& operand : copy->operands()) {
-      if (is_wide(operand)) operand.set(llvm::concatenateVectors(builder_, each([&](unsigned index) { return piece(operand, index); })));
+      if (is_wide(operand))
+        operand.set(
+            llvm::concatenateVectors(builder_, each([&](unsigned index) { return piece(operand, index); })));
     }
     builder_.Insert(copy);
     return is_wide(copy) ? cut(copy) : Pieces{copy};
@@ -147,17 +166,23 @@ class Splitter {
     unsigned piece_bytes = 0;
     if (const auto address = address_operand(instruction)) {
       piece_bytes = (*address == 0 ? type : operands[0]->getType())->getPrimitiveSizeInBits() / 8;
-      operands[*address] = builder_.CreateConstGEP1_32(builder_.getInt8Ty(), operands[*address], index * piece_bytes);
+      operands[*address] =
+          builder_.CreateConstGEP1_32(builder_.getInt8Ty(), operands[*address], index * piece_bytes);
     }
     if (auto* call = dyn_cast<llvm::CallInst>(&instruction)) {
       operands.pop_back();  // The callee.
+      const bool stores_nothing = call->getIntrinsicID() == llvm::Intrinsic::masked_store &&
+                                  isa<llvm::ConstantAggregateZero>(operands.back());
+      if (stores_nothing) return nullptr;
       if (const auto primitive = primitive_of(call)) return emit(builder_, *primitive, type, operands);
       return builder_.CreateIntrinsic(type, call->getIntrinsicID(), operands);
     }
     Instruction* copy = instruction.clone();
     copy->mutateType(type);
     for (auto [use, operand] : llvm::zip_equal(copy->operands(), operands)) use.set(operand);
-    if (piece_bytes != 0) llvm::setLoadStoreAlignment(copy, llvm::commonAlignment(llvm::getLoadStoreAlignment(copy), piece_bytes));
+    if (piece_bytes != 0)
+      llvm::setLoadStoreAlignment(copy,
+                                  llvm::commonAlignment(llvm::getLoadStoreAlignment(copy), piece_bytes));
     return builder_.Insert(copy);
   }
 
@@ -165,17 +190,24 @@ class Splitter {
     Value* vector = instruction.getOperand(0);
     const unsigned lanes = lanes_of(vector->getType()) / count_;
     const unsigned home = lane / lanes % count_;
-    if (isa<llvm::ExtractElementInst>(instruction)) return {builder_.CreateExtractElement(piece(vector, home), lane % lanes)};
+    if (isa<llvm::ExtractElementInst>(instruction))
+      return {builder_.CreateExtractElement(piece(vector, home), lane % lanes)};
     return each([&](unsigned index) {
-      return index == home ? builder_.CreateInsertElement(piece(vector, index), instruction.getOperand(1), lane % lanes) : piece(vector, index);
+      return index == home
+                 ? builder_.CreateInsertElement(piece(vector, index), instruction.getOperand(1), lane % lanes)
+                 : piece(vector, index);
     });
   }
 
   /// One piece of a shuffle, as a chain of shuffles that each bring in one more source.
   Value* gather_lanes(llvm::ShuffleVectorInst& shuffle, llvm::ArrayRef<int> mask) {
     const int operand_lanes = static_cast<int>(lanes_of(shuffle.getOperand(0)->getType()));
-    const int lanes = is_wide(shuffle.getOperand(0)) ? operand_lanes / static_cast<int>(count_) : operand_lanes;
-    const auto source_of = [&](int lane) { return lane < 0 ? nullptr : piece(shuffle.getOperand(lane / operand_lanes), lane % operand_lanes / lanes); };
+    const int lanes =
+        is_wide(shuffle.getOperand(0)) ? operand_lanes / static_cast<int>(count_) : operand_lanes;
+    const auto source_of = [&](int lane) {
+      return lane < 0 ? nullptr
+                      : piece(shuffle.getOperand(lane / operand_lanes), lane % operand_lanes / lanes);
+    };
     Value* result = llvm::PoisonValue::get(piece_type(shuffle.getType()));
     llvm::SmallPtrSet<Value*, 8> done{nullptr};
     for (const int wanted : mask) {
@@ -187,7 +219,8 @@ class Splitter {
         pick.push_back(source_of(lane) == source ? lane % lanes : llvm::PoisonMaskElem);
         merge.push_back(static_cast<int>(source_of(lane) == source ? position + mask.size() : position));
       }
-      if (!llvm::ShuffleVectorInst::isIdentityMask(pick, lanes)) source = builder_.CreateShuffleVector(source, pick);
+      if (!llvm::ShuffleVectorInst::isIdentityMask(pick, lanes))
+        source = builder_.CreateShuffleVector(source, pick);
       result = isa<llvm::PoisonValue>(result) ? source : builder_.CreateShuffleVector(result, source, merge);
     }
     return result;

@@ -16,12 +16,14 @@ Target host() {
   const auto has_all = [&](std::initializer_list<const char*> names) {
     return llvm::all_of(names, [&](const char* name) { return features.lookup(name); });
   };
-  if (!has_all({"avx2", "fma", "f16c", "bmi2"})) throw InputError("this CPU lacks AVX2, FMA or F16C, which Trencadis needs");
+  if (!has_all({"avx2", "fma", "f16c", "bmi2"}))
+    throw InputError("this CPU lacks AVX2, FMA or F16C, which Trencadis needs");
   std::vector<std::string> flags;
   for (const auto& [name, is_present] : features) flags.push_back((is_present ? "+" : "-") + name.str());
   llvm::sort(flags);
   const bool has_avx512 = has_all({"avx512f", "avx512bw", "avx512dq", "avx512vl"});
-  return {llvm::sys::getHostCPUName().str(), llvm::join(flags, ","), has_avx512 ? 64U : 32U, has_avx512 && has_all({"avx512bf16"})};
+  return {llvm::sys::getHostCPUName().str(), llvm::join(flags, ","), has_avx512 ? 64U : 32U,
+          has_avx512 && has_all({"avx512bf16"})};
 }
 
 }  // namespace
@@ -47,8 +49,9 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target) {
   }();
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  return std::unique_ptr<llvm::TargetMachine>(x86->createTargetMachine(triple, target.cpu, target.features, options, llvm::Reloc::PIC_,
-                                                                       llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
+  return std::unique_ptr<llvm::TargetMachine>(
+      x86->createTargetMachine(triple, target.cpu, target.features, options, llvm::Reloc::PIC_,
+                               llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
 }
 
 }  // namespace trencadis::codegen::cpu

@@ -27,7 +27,8 @@ Builder builder_at(llvm::Instruction* position) {
 
 /// Counts the instructions of one iteration. A loop with a small bound counts whole within its parent, and
 /// any other gets its own checks, for which `costs` has its header.
-std::int64_t measure(const llvm::Loop& loop, LoopAnalyses& analyses, llvm::DenseMap<const llvm::BasicBlock*, std::int64_t>& costs) {
+std::int64_t measure(const llvm::Loop& loop, LoopAnalyses& analyses,
+                     llvm::DenseMap<const llvm::BasicBlock*, std::int64_t>& costs) {
   std::int64_t cost = 0;
   for (const llvm::BasicBlock* block : loop.blocks()) {
     if (analyses.loops.getLoopFor(block) == &loop) cost += static_cast<std::int64_t>(block->size());
@@ -39,29 +40,52 @@ std::int64_t measure(const llvm::Loop& loop, LoopAnalyses& analyses, llvm::Dense
   return is_short ? whole : 0;
 }
 
+/// Asks the worker, and keeps every register. A plain call would make the loop around it keep its values in
+/// memory.
+llvm::Function* make_stop_question(llvm::Function& entry) {
+  llvm::LLVMContext& context = entry.getContext();
+  auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(context),
+                                       entry.getFunctionType()->params().take_front(2), false);
+  auto* question =
+      llvm::Function::Create(type, llvm::Function::InternalLinkage, "should_stop", entry.getParent());
+  question->addFnAttrs(llvm::AttrBuilder(context, entry.getAttributes().getFnAttrs()));
+  question->addFnAttr("no_caller_saved_registers");
+  const std::string features = entry.getFnAttribute("target-features").getValueAsString().str();
+  question->addFnAttr("target-features", features + (features.empty() ? "" : ",") + "-vzeroupper");
+  Builder builder(llvm::BasicBlock::Create(context, "", question), llvm::TargetFolder(entry.getDataLayout()));
+  builder.CreateRet(
+      call_worker(builder, offsetof(Worker, should_stop), builder.getInt32Ty(), {worker_of(builder)}));
+  return question;
+}
+
 }  // namespace
 
 Val load_argument_field(Builder& builder, unsigned argument, Val offset, llvm::Type* type) {
-  llvm::LoadInst* load = builder.CreateLoad(type, builder.CreatePtrAdd(builder.GetInsertBlock()->getParent()->getArg(argument), offset));
+  llvm::LoadInst* load = builder.CreateLoad(
+      type, builder.CreatePtrAdd(builder.GetInsertBlock()->getParent()->getArg(argument), offset));
   load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(builder.getContext(), {}));
   return {builder, load};
 }
 
-Val call_worker(Builder& builder, std::size_t offset, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments) {
+Val call_worker(Builder& builder, std::size_t offset, llvm::Type* result,
+                llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::SmallVector<llvm::Type*> types;
   for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-  const Val function = load_argument_field(builder, 1, word(builder, static_cast<std::int64_t>(offset)), builder.getPtrTy());
+  const Val function =
+      load_argument_field(builder, 1, word(builder, static_cast<std::int64_t>(offset)), builder.getPtrTy());
   return {builder, builder.CreateCall(llvm::FunctionType::get(result, types, false), function, arguments)};
 }
 
 void lower_reports(llvm::Function& entry) {
   for (llvm::CallInst* call : calls_of(entry, Primitive::print)) {
     Builder builder = builder_at(call);
-    replace(*call, call_worker(builder, offsetof(Worker, print), call->getType(), {call->getArgOperand(0), call->getArgOperand(1)}));
+    replace(*call, call_worker(builder, offsetof(Worker, print), call->getType(),
+                               {call->getArgOperand(0), call->getArgOperand(1)}));
   }
   for (llvm::CallInst* call : calls_of(entry, Primitive::fault)) {
     Builder builder = builder_at(call);
-    call_worker(builder, offsetof(Worker, fault), call->getType(), {worker_of(builder), call->getArgOperand(0)});
+    call_worker(builder, offsetof(Worker, fault), call->getType(),
+                {worker_of(builder), call->getArgOperand(0)});
     split_off_rest(builder);
     builder.CreateRetVoid();
     call->eraseFromParent();
@@ -81,7 +105,8 @@ void add_stop_checks(llvm::Function& entry) {
     for (const auto& [from, to] : back_edges) {
       const bool is_loop = analyses.dominators.dominates(to, from);
       const std::int64_t cost = is_loop ? loop_costs.lookup(to) : instructions_between_checks / 16;
-      if (cost != 0) checks[const_cast<llvm::BasicBlock*>(to)] = cost;  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+      if (cost != 0)
+        checks[const_cast<llvm::BasicBlock*>(to)] = cost;  // NOLINT(cppcoreguidelines-pro-type-const-cast)
     }
   }
   if (checks.empty()) return;
@@ -89,6 +114,7 @@ void add_stop_checks(llvm::Function& entry) {
   Builder builder = builder_at(&*entry.getEntryBlock().begin());
   llvm::AllocaInst* fuel = builder.CreateAlloca(builder.getInt64Ty());
   builder.CreateStore(builder.getInt64(instructions_between_checks), fuel);
+  llvm::Function* question = make_stop_question(entry);
   auto* stop = llvm::BasicBlock::Create(entry.getContext(), "stop", &entry);
   llvm::ReturnInst::Create(entry.getContext(), stop);
   for (const auto& [block, cost] : checks) {
@@ -97,10 +123,12 @@ void add_stop_checks(llvm::Function& entry) {
     builder.CreateStore(left, fuel);
     llvm::BasicBlock* rest = split_off_rest(builder);
     auto* ask = llvm::BasicBlock::Create(entry.getContext(), "ask", &entry);
-    builder.CreateCondBr(less(left, 0), ask, rest, llvm::MDBuilder(entry.getContext()).createUnlikelyBranchWeights());
+    builder.CreateCondBr(less(left, 0), ask, rest,
+                         llvm::MDBuilder(entry.getContext()).createUnlikelyBranchWeights());
     builder.SetInsertPoint(ask);
     builder.CreateStore(builder.getInt64(instructions_between_checks), fuel);
-    builder.CreateCondBr(nonzero(call_worker(builder, offsetof(Worker, should_stop), builder.getInt32Ty(), {worker_of(builder)})), stop, rest);
+    builder.CreateCondBr(
+        nonzero({builder, builder.CreateCall(question, {entry.getArg(0), worker_of(builder)})}), stop, rest);
   }
   llvm::DominatorTree dominators(entry);
   llvm::PromoteMemToReg({fuel}, dominators);
@@ -109,7 +137,8 @@ void add_stop_checks(llvm::Function& entry) {
 void move_locals_to_scratch(llvm::Function& entry) {
   std::vector<std::pair<llvm::Value*, llvm::Type*>> objects;
   for (llvm::Instruction& instruction : entry.getEntryBlock()) {
-    if (auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) objects.emplace_back(variable, variable->getAllocatedType());
+    if (auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction))
+      objects.emplace_back(variable, variable->getAllocatedType());
   }
   for (llvm::GlobalVariable& global : entry.getParent()->globals()) {
     if (global.isConstant()) continue;
@@ -118,7 +147,8 @@ void move_locals_to_scratch(llvm::Function& entry) {
   }
 
   Builder builder = builder_at(&*entry.getEntryBlock().begin());
-  const Val scratch = load_argument_field(builder, 1, word(builder, offsetof(Worker, scratch)), builder.getPtrTy());
+  const Val scratch =
+      load_argument_field(builder, 1, word(builder, offsetof(Worker, scratch)), builder.getPtrTy());
   std::uint64_t used = 0;
   for (const auto& [object, type] : objects) {
     const std::uint64_t bytes = entry.getDataLayout().getTypeAllocSize(type);
@@ -126,12 +156,14 @@ void move_locals_to_scratch(llvm::Function& entry) {
     used = llvm::alignTo(used, alignment);
     llvm::Value* place = builder.CreatePtrAdd(scratch, builder.getInt64(used));
     const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(object);
-    if (global != nullptr && global->getInitializer()->isNullValue() && !global->use_empty()) builder.CreateMemSet(place, builder.getInt8(0), bytes, alignment);
+    if (global != nullptr && global->getInitializer()->isNullValue() && !global->use_empty())
+      builder.CreateMemSet(place, builder.getInt8(0), bytes, alignment);
     object->replaceAllUsesWith(place);
     used += bytes;
   }
   if (used > scratch_bytes) {
-    throw InputError(std::format("the kernel needs {} KiB of local memory, and the limit is {} KiB", used >> 10, scratch_bytes >> 10));
+    throw InputError(std::format("the kernel needs {} KiB of local memory, and the limit is {} KiB",
+                                 used >> 10, scratch_bytes >> 10));
   }
   for (const auto& [object, type] : objects) {
     if (auto* global = llvm::dyn_cast<llvm::GlobalVariable>(object)) {

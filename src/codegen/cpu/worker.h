@@ -12,7 +12,8 @@ namespace trencadis::codegen::cpu {
 Val load_argument_field(Builder& builder, unsigned argument, Val offset, llvm::Type* type);
 
 /// Calls the function at `offset` in the Worker.
-Val call_worker(Builder& builder, std::size_t offset, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+Val call_worker(Builder& builder, std::size_t offset, llvm::Type* result,
+                llvm::ArrayRef<llvm::Value*> arguments);
 
 /// Lowers `print` and `fault`.
 void lower_reports(llvm::Function& entry);

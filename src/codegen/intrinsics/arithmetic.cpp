@@ -62,7 +62,8 @@ Parts multiply(const Call& call) {
   const bool negates = accumulates && call.has_switch(negate_switch);
   const bool saturates = accumulates && !is_float(type) && call.has_switch(saturate_switch);
   const Rounding rounding = is_float(type) ? call.arithmetic_rounding() : Rounding::nearest_even;
-  const Parts addends = accumulates ? widen_members(call.parts(call.has("c") ? "c" : "accumulator"), sum_type) : Parts();
+  const Parts addends =
+      accumulates ? widen_members(call.parts(call.has("c") ? "c" : "accumulator"), sum_type) : Parts();
 
   Parts results = widen(call["a"], type);
   for (auto [index, a, b] : llvm::enumerate(results, widen(call["b"], type))) {

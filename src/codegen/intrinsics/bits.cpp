@@ -20,7 +20,8 @@ Val arithmetic_shift(const Call& call) {
   const Val b = call["b"];
   const Val count = (b.is_vector() ? b.as_lanes(a.bits()).resize(8) : b).resize(a.bits(), true);
   const Val shifted = shift_left(a, count);
-  const Val limit = is_signed ? a.ashr(static_cast<int>(a.bits() - 1)) ^ ((1U << (a.bits() - 1)) - 1) : a.like(-1);
+  const Val limit =
+      is_signed ? a.ashr(static_cast<int>(a.bits() - 1)) ^ ((1U << (a.bits() - 1)) - 1) : a.like(-1);
   const Val left = select(equal(shift_right(shifted, count, is_signed), a), shifted, limit);
   Val right = shift_right(a, -count, is_signed);
   const bool rounds_half_up = call.has_switch(1);
@@ -45,7 +46,8 @@ Parts emit_bits(const Call& call) {
   const auto b = [&] { return call["b"].as_int().resize(a.bits()); };
   switch (call.intrinsic.family) {
     case Family::mov: {
-      const bool spreads = call.intrinsic.result.kind == language::ValueType::Kind::predicate && !a.is_vector();
+      const bool spreads =
+          call.intrinsic.result.kind == language::ValueType::Kind::predicate && !a.is_vector();
       return {spreads ? a.resize(8, true).splat(vector_bytes) : call["a"]};
     }
     case Family::bit_and: return {(a & (a.is_vector() && call.has_switch(1) ? ~b() : b())).as(type)};
@@ -56,7 +58,8 @@ Parts emit_bits(const Call& call) {
     case Family::shr: return {shift_right(a, b(), false).as(type)};
     case Family::ash: return {arithmetic_shift(call)};
     case Family::brev: return {llvm_intrinsic(llvm::Intrinsic::bitreverse, a)};
-    case Family::popcnt: return {as_bytes(llvm_intrinsic(llvm::Intrinsic::ctpop, call.has_switch(0) ? a : ~a))};
+    case Family::popcnt:
+      return {as_bytes(llvm_intrinsic(llvm::Intrinsic::ctpop, call.has_switch(0) ? a : ~a))};
     default: return {as_bytes(find_first(call))};
   }
 }

@@ -22,14 +22,16 @@ Parts Call::income() const {
 Val Call::choice_source(std::string_view source) const {
   if (has(source)) return (*this)[source];
   for (auto [name, variable] : llvm::zip_equal(rounding_registers, core.rounding)) {
-    if (source == name && variable != nullptr) return {builder, builder.CreateLoad(builder.getInt32Ty(), variable)};
+    if (source == name && variable != nullptr)
+      return {builder, builder.CreateLoad(builder.getInt32Ty(), variable)};
   }
   return word(builder, 0);
 }
 
 unsigned Call::field(std::string_view source, unsigned shift, unsigned width) const {
   const llvm::KnownBits known =
-      llvm::computeKnownBits(choice_source(source), builder.GetInsertBlock()->getDataLayout()).extractBits(width, shift);
+      llvm::computeKnownBits(choice_source(source), builder.GetInsertBlock()->getDataLayout())
+          .extractBits(width, shift);
   if (known.isConstant()) return known.getConstant().getZExtValue();
   const auto chosen = choices_.find({source, shift});
   if (chosen == choices_.end()) throw Undecided{{source, shift}, width};

@@ -56,7 +56,12 @@ class Call {
   using Choices = std::map<Choice, unsigned>;
 
   Call(Core& core, const language::Intrinsic& intrinsic, const Operands& operands, const Choices& choices)
-      : core(core), builder(core.builder), intrinsic(intrinsic), type(intrinsic.element), operands_(operands), choices_(choices) {}
+      : core(core),
+        builder(core.builder),
+        intrinsic(intrinsic),
+        type(intrinsic.element),
+        operands_(operands),
+        choices_(choices) {}
 
   [[nodiscard]] bool has(std::string_view operand) const { return operands_.contains(operand); }
   [[nodiscard]] const Parts& parts(std::string_view operand) const { return operands_.at(operand); }
@@ -71,7 +76,9 @@ class Call {
 
   /// Some bits of an operand, or of a register by the name that `choice_source` knows it by.
   [[nodiscard]] unsigned field(std::string_view source, unsigned shift, unsigned width) const;
-  [[nodiscard]] unsigned switches(unsigned shift, unsigned width) const { return field("switches", shift, width); }
+  [[nodiscard]] unsigned switches(unsigned shift, unsigned width) const {
+    return field("switches", shift, width);
+  }
   [[nodiscard]] bool has_switch(unsigned bit) const { return switches(bit, 1) != 0; }
   [[nodiscard]] Val choice_source(std::string_view source) const;
 

@@ -21,11 +21,13 @@ Val test(const Call& call) {
   const bool tests_mask = call.variant<Relation>() == Relation::eq && call.has_switch(0);
   if (tests_mask) return equal(a.as_int() & b.as_int(), 0);
   if (!is_float(call.type)) {
-    return compare((is_signed_integer(call.type) ? signed_predicates : unsigned_predicates).at(relation), a, b);
+    return compare((is_signed_integer(call.type) ? signed_predicates : unsigned_predicates).at(relation), a,
+                   b);
   }
   if (call.has_switch(2)) call.unsupported("SW_SUP_NAN");
   Parts truths = widen(a, call.type);
-  for (auto [x, y] : llvm::zip_equal(truths, widen(b, call.type))) x = compare(float_predicates.at(relation), x, y);
+  for (auto [x, y] : llvm::zip_equal(truths, widen(b, call.type)))
+    x = compare(float_predicates.at(relation), x, y);
   if (truths.size() == 1) return truths[0];
   for (Val& truth : truths) truth = truth.resize(32, true);
   return less(narrow(truths, DType::i16), 0);
@@ -35,7 +37,8 @@ Val test(const Call& call) {
 
 Parts emit_comparison(const Call& call) {
   const Val holds = test(call);
-  if (call.intrinsic.family == Family::cmp) return {holds.is_vector() ? holds.resize(bits_of(call.type), true) : holds};
+  if (call.intrinsic.family == Family::cmp)
+    return {holds.is_vector() ? holds.resize(bits_of(call.type), true) : holds};
   Parts result{select(holds, call["c"], call["d"])};
   if (call.intrinsic.family == Family::sel2) result.push_back(select(holds, call["a"], call["b"]));
   return result;

@@ -33,7 +33,9 @@ std::optional<RoundingRegister> mapped_register(const Call& call, bool is_vector
   return which;
 }
 
-llvm::Value* local_pointer(const Call& call) { return call.builder.CreateIntToPtr(call["addr"], call.builder.getPtrTy()); }
+llvm::Value* local_pointer(const Call& call) {
+  return call.builder.CreateIntToPtr(call["addr"], call.builder.getPtrTy());
+}
 
 Val load_local(const Call& call) {
   const Val income = call.income()[0];
@@ -54,9 +56,11 @@ void store_local(const Call& call) {
 
 void print(const Call& call) {
   llvm::StringRef format;
-  if (!llvm::getConstantStringInfo(call["format"], format)) call.unsupported("a format that is not a string literal");
+  if (!llvm::getConstantStringInfo(call["format"], format))
+    call.unsupported("a format that is not a string literal");
   Builder& builder = call.builder;
-  emit(builder, Primitive::print, builder.getVoidTy(), {builder.CreateGlobalString(format), call["value"].as_int()});
+  emit(builder, Primitive::print, builder.getVoidTy(),
+       {builder.CreateGlobalString(format), call["value"].as_int()});
 }
 
 }  // namespace
@@ -76,7 +80,9 @@ Parts emit_core_access(const Call& call) {
       call.builder.CreateStore(call["value"], variable_of(call, call.variant<RoundingRegister>()));
       return {};
     case Family::print: print(call); return {};
-    default: return call.intrinsic.result.kind == language::ValueType::Kind::none ? Parts() : Parts{word(call.builder, 0)};
+    default:
+      return call.intrinsic.result.kind == language::ValueType::Kind::none ? Parts()
+                                                                           : Parts{word(call.builder, 0)};
   }
 }
 

@@ -42,7 +42,8 @@ class Chooser {
     } catch (const InputError& error) {
       if (choices.empty()) throw;
       Builder& builder = core_.builder;
-      codegen::emit(builder, Primitive::fault, builder.getVoidTy(), {builder.CreateGlobalString(error.what())});
+      codegen::emit(builder, Primitive::fault, builder.getVoidTy(),
+                    {builder.CreateGlobalString(error.what())});
       builder.CreateRetVoid();
       refusal_ = error.what();
       return std::nullopt;
@@ -55,7 +56,8 @@ class Chooser {
   std::optional<Parts> fork(const Call& call, const Call::Undecided& undecided, Call::Choices choices) {
     Builder& builder = core_.builder;
     const unsigned count = 1U << undecided.width;
-    const Val selector = (call.choice_source(undecided.choice.source) >> undecided.choice.shift) & (count - 1);
+    const Val selector =
+        (call.choice_source(undecided.choice.source) >> undecided.choice.shift) & (count - 1);
     llvm::BasicBlock* rest = split_off_rest(builder);
     llvm::SwitchInst* fork = builder.CreateSwitch(selector, rest);
     std::optional<Parts> merged;
@@ -72,7 +74,8 @@ class Chooser {
         merged = result;
         for (Val& part : *merged) part = part.with(llvm::PHINode::Create(part.type(), count, "", rest));
       }
-      for (auto [phi, part] : llvm::zip_equal(*merged, *result)) llvm::cast<llvm::PHINode>(phi.get())->addIncoming(part, end);
+      for (auto [phi, part] : llvm::zip_equal(*merged, *result))
+        llvm::cast<llvm::PHINode>(phi.get())->addIncoming(part, end);
     }
     builder.SetInsertPoint(rest);
     if (!merged) builder.CreateRetVoid();
@@ -107,7 +110,8 @@ Parts emit_on_coordinates(Core& core, const Intrinsic& intrinsic, const Operands
 /// A predicate for narrow lanes follows them into the members of a widened result.
 Parts masks_for(Val predicate, const language::ValueType& result) {
   const unsigned bits = predicate.bits();
-  if (result.members == 1 || bits_of(result.element) != bits * result.members) return Parts(result.members, predicate);
+  if (result.members == 1 || bits_of(result.element) != bits * result.members)
+    return Parts(result.members, predicate);
   const DType narrow_type = bits == 8 ? DType::i8 : DType::i16;
   const DType wide_type = bits_of(result.element) == 16 ? DType::i16 : DType::i32;
   return narrow_members(widen(predicate, narrow_type), wide_type, result.members, Rounding::nearest_even);
@@ -117,7 +121,8 @@ Parts masks_for(Val predicate, const language::ValueType& result) {
 
 Parts expand(Core& core, const Intrinsic& intrinsic, const Operands& operands) {
   const auto body = [&] {
-    return (operands.contains("dimmask") ? emit_on_coordinates : emit_unpredicated)(core, intrinsic, operands);
+    return (operands.contains("dimmask") ? emit_on_coordinates : emit_unpredicated)(core, intrinsic,
+                                                                                    operands);
   };
   if (!operands.contains("predicate")) return body();
 

@@ -55,7 +55,9 @@ Val special_result(const Call& call, FloatFormat format) {
     case rsqrt:
     case sqrt:
     case log:
-      where(is(a, zero), function == sqrt ? sign : function == rsqrt ? sign | infinity : infinity | format.sign());
+      where(is(a, zero), function == sqrt    ? sign
+                         : function == rsqrt ? sign | infinity
+                                             : infinity | format.sign());
       where(is(a, plus_infinity), function == rsqrt ? a.like(0) : infinity);
       is_invalid = is_invalid | is(a, minus_infinity | minus_normal);
       break;
@@ -70,7 +72,8 @@ Val special_result(const Call& call, FloatFormat format) {
     case div:
       where(is(a, zero) | is(b, infinite), sign ^ sign_of(b));
       where(is(a, infinite) | is(b, zero), (sign ^ sign_of(b)) | infinity);
-      is_invalid = is_invalid | is(b, not_a_number) | (is(a, zero) & is(b, zero)) | (is(a, infinite) & is(b, infinite));
+      is_invalid = is_invalid | is(b, not_a_number) | (is(a, zero) & is(b, zero)) |
+                   (is(a, infinite) & is(b, infinite));
       break;
     default: call.unsupported("SW_POW");
   }

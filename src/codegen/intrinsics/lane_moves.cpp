@@ -32,7 +32,8 @@ Val shuffle(const Call& call) {
 /// Moves whole groups. Group g is written if bit g of `enabled` is set, in the bytes that the mask `b` names.
 Val move_groups(const Call& call, Val enabled, llvm::function_ref<unsigned(unsigned)> source_of) {
   constexpr unsigned words = group_bytes / 4;
-  const Val moved = call["a"].as_lanes(32).shuffle([&](unsigned lane) { return source_of(lane / words) * words + lane % words; });
+  const Val moved = call["a"].as_lanes(32).shuffle(
+      [&](unsigned lane) { return source_of(lane / words) * words + lane % words; });
   const auto bit_by_byte = [](Val bits, llvm::function_ref<unsigned(unsigned)> bit_of) {
     const Val spread = bits.splat(vector_bytes);
     return nonzero(spread & spread.by_lane([&](unsigned byte) { return std::int64_t{1} << bit_of(byte); }));
@@ -58,8 +59,10 @@ Val move_dual_group(const Call& call) {
 }
 
 Val move_all_dual_groups(const Call& call) {
-  const std::array sources{call.field("sdg0", 0, 2), call.field("sdg1", 0, 2), call.field("sdg2", 0, 2), call.field("sdg3", 0, 2)};
-  return move_groups(call, call["switches"] >> 16, [&](unsigned group) { return 2 * sources.at(group / 2) + group % 2; });
+  const std::array sources{call.field("sdg0", 0, 2), call.field("sdg1", 0, 2), call.field("sdg2", 0, 2),
+                           call.field("sdg3", 0, 2)};
+  return move_groups(call, call["switches"] >> 16,
+                     [&](unsigned group) { return 2 * sources.at(group / 2) + group % 2; });
 }
 
 /// Moves lanes within each dual group. A lane for which `source_of` gives nothing keeps the income.
@@ -106,7 +109,8 @@ Val reduce(const Call& call) {
   Val result = call["a"];
   for (const unsigned bytes_apart : {64, 128, 32, 1, 2, 4, 8, 16}) {
     const unsigned distance = bytes_apart / size_of(type);
-    if (distance != 0) result = combine(result, result.shuffle([&](unsigned lane) { return lane ^ distance; }));
+    if (distance != 0)
+      result = combine(result, result.shuffle([&](unsigned lane) { return lane ^ distance; }));
   }
   return result.shuffle([](unsigned) { return 0U; });
 }

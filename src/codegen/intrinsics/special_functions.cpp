@@ -23,7 +23,8 @@ constexpr double ln2_low = std::numbers::ln2 - ln2_high;
 
 Val polynomial(Val x, std::span<const float> lowest_first) {
   Val sum = x.like_float(lowest_first.back());
-  for (const float coefficient : lowest_first | std::views::reverse | std::views::drop(1)) sum = fma(sum, x, coefficient);
+  for (const float coefficient : lowest_first | std::views::reverse | std::views::drop(1))
+    sum = fma(sum, x, coefficient);
   return sum;
 }
 
@@ -44,7 +45,8 @@ Val log(Val x) {
   const Val n = convert_part(exponent, DType::i32, DType::f32, Rounding::nearest_even);
   const Val tail = fma(polynomial(f, coefficients::log), f * f, n * ln2_low);
   const Val result = select(less(x, infinity), fma(n, ln2_high, f + tail), x);
-  const Val not_positive = select(equal(x, 0), x.like_float(-infinity), x.like_float(std::numeric_limits<double>::quiet_NaN()));
+  const Val not_positive =
+      select(equal(x, 0), x.like_float(-infinity), x.like_float(std::numeric_limits<double>::quiet_NaN()));
   return select(greater(x, 0), result, not_positive);
 }
 
@@ -53,7 +55,8 @@ Val tanh(Val x) {
   const Val square = x * x;
   const Val near_zero = fma(polynomial(square, coefficients::tanh) * square, size, size);
   const Val further = x.like(1) - x.like(2) / (exp(size + size) + 1);
-  return llvm_intrinsic(llvm::Intrinsic::copysign, select(less(size, coefficients::tanh_reach), near_zero, further), x);
+  return llvm_intrinsic(llvm::Intrinsic::copysign,
+                        select(less(size, coefficients::tanh_reach), near_zero, further), x);
 }
 
 /// By way of e^-|x|, which cannot overflow.
@@ -78,7 +81,8 @@ Val evaluate(Special function, Val x) {
 
 Parts emit_special_function(const Call& call) {
   const auto function = call.variant<Special>();
-  if (function == Special::div) return {map_parts(call["a"], call["b"], call.type, [](Val x, Val y) { return x / y; })};
+  if (function == Special::div)
+    return {map_parts(call["a"], call["b"], call.type, [](Val x, Val y) { return x / y; })};
   return {map_parts(call["a"], call.type, [&](Val x) { return evaluate(function, x); })};
 }
 

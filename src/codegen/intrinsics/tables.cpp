@@ -42,11 +42,13 @@ Parts interval_of(const Call& call) {
 
 Val read_built_in(const Call& call, unsigned coefficient) {
   const auto id = call["fid"].constant();
-  if (id != sin_cos_table) call.unsupported(id ? std::format("built-in table {}", *id) : "a table id that is not a constant");
+  if (id != sin_cos_table)
+    call.unsupported(id ? std::format("built-in table {}", *id) : "a table id that is not a constant");
   const std::span values = coefficients::sin_cos_table.at(coefficient);
-  auto* contents = llvm::ConstantDataArray::get(call.builder.getContext(), llvm::ArrayRef(values.data(), values.size()));
-  auto* table = new llvm::GlobalVariable(*call.builder.GetInsertBlock()->getModule(), contents->getType(), true,
-                                         llvm::GlobalValue::PrivateLinkage, contents, "table");
+  auto* contents =
+      llvm::ConstantDataArray::get(call.builder.getContext(), llvm::ArrayRef(values.data(), values.size()));
+  auto* table = new llvm::GlobalVariable(*call.builder.GetInsertBlock()->getModule(), contents->getType(),
+                                         true, llvm::GlobalValue::PrivateLinkage, contents, "table");
   return emit(call.builder, Primitive::table, call["a"].type(), {table, call["a"] & (values.size() - 1)});
 }
 
@@ -61,7 +63,8 @@ Val read_user_table(const Call& call, std::optional<unsigned> coefficient) {
     offset = index * 12 + line * 8 + *coefficient * 4;
   }
   const Val slot = ((call["fid"] >> 2) * (entries * 8)).splat(index.lanes());
-  llvm::Value* tensor = call.builder.CreateLoad(call.builder.getInt32Ty(), call.core.table_tensors.at(size_code));
+  llvm::Value* tensor =
+      call.builder.CreateLoad(call.builder.getInt32Ty(), call.core.table_tensors.at(size_code));
   return emit(call.builder, Primitive::gather, index.type(), {tensor, slot + offset});
 }
 
@@ -69,7 +72,8 @@ Parts look_up(const Call& call) {
   if (call.switches(0, 3) != 0) call.unsupported("an entry type other than SW_BV32, or SW_UPPER_HALF,");
   const bool is_users = call.has_switch(3);
   const auto read = [&](std::optional<unsigned> coefficient) {
-    const Val words = is_users ? read_user_table(call, coefficient) : read_built_in(call, coefficient.value_or(0));
+    const Val words =
+        is_users ? read_user_table(call, coefficient) : read_built_in(call, coefficient.value_or(0));
     return words.as(vector_type(call.builder, call.type));
   };
   switch (call.variant<Coefficients>()) {

@@ -51,7 +51,8 @@ Val load(const Call& call) {
   const Val position = spread(from).by_lane([](unsigned byte) { return byte; });
   const Val covered = below(position - spread(from), spread(to - from)).resize(8, true);
   if (!unpacks) return blend(covered, loaded, call.income()[0]);
-  return blend(reorder(call, covered, code, interleave), reorder(call, loaded, code, interleave), call.income()[0]);
+  return blend(reorder(call, covered, code, interleave), reorder(call, loaded, code, interleave),
+               call.income()[0]);
 }
 
 struct Update {
@@ -77,7 +78,8 @@ std::optional<Update> update_of(const Call& call) {
 }
 
 void store(const Call& call) {
-  const Val value = call.has_switch(2) ? reorder(call, call["value"], call.switches(4, 2), deinterleave) : call["value"];
+  const Val value =
+      call.has_switch(2) ? reorder(call, call["value"], call.switches(4, 2), deinterleave) : call["value"];
   const std::optional<Update> update = update_of(call);
   const auto [type, operation] = update.value_or(Update{call.type, 0});
   const auto [coordinates, from, to] = window_of(call);
@@ -91,7 +93,8 @@ Val pad_slot(Core& core, Val tensor) {
 
 void set_pad(const Call& call) {
   Val pattern = call["value"].as_int().resize(32);
-  for (unsigned filled = call["value"].bits(); filled < 32; filled *= 2) pattern = pattern | (pattern << filled);
+  for (unsigned filled = call["value"].bits(); filled < 32; filled *= 2)
+    pattern = pattern | (pattern << filled);
   call.builder.CreateStore(pattern, pad_slot(call.core, call["tensor"]));
 }
 
@@ -100,7 +103,12 @@ Val dimension_field(const Call& call, Field field) {
 }
 
 Access::Operands element_at(const Parts& address, Val data, DType type) {
-  return {address.front(), llvm::ArrayRef(address).slice(1, max_rank), address.back(), address.back().like(0), data, type};
+  return {address.front(),
+          llvm::ArrayRef(address).slice(1, max_rank),
+          address.back(),
+          address.back().like(0),
+          data,
+          type};
 }
 
 }  // namespace
@@ -111,7 +119,8 @@ Val current_pad(Core& core, Val tensor) {
 }
 
 Val load_global(Core& core, const Parts& address, DType type) {
-  return Access::emit(Primitive::load_element, scalar_type(core.builder, type), element_at(address, current_pad(core, address.front()), type));
+  return Access::emit(Primitive::load_element, scalar_type(core.builder, type),
+                      element_at(address, current_pad(core, address.front()), type));
 }
 
 void store_global(const Parts& address, Val value, DType type) {
@@ -136,9 +145,13 @@ Parts emit_tensor_access(const Call& call) {
     case Family::st_g: store_global(call.parts("addr"), call["value"], call.type); return {};
     case Family::get_dim_size: return {dimension_field(call, Field::size).resize(32)};
     case Family::get_dim_stride:
-      return {dimension_field(call, Field::stride).ashr(tensor_field(call["tensor"], Field::element_shift)).resize(32)};
+      return {dimension_field(call, Field::stride)
+                  .ashr(tensor_field(call["tensor"], Field::element_shift))
+                  .resize(32)};
     case Family::get_pad:
-      return {current_pad(call.core, call["tensor"]).resize(bits_of(call.type)).as(scalar_type(call.builder, call.type))};
+      return {current_pad(call.core, call["tensor"])
+                  .resize(bits_of(call.type))
+                  .as(scalar_type(call.builder, call.type))};
     case Family::set_pad: set_pad(call); return {};
     case Family::index_space_offset: return call.core.box_offset;
     default: return call.core.box_size;

@@ -24,24 +24,29 @@ trencadis::Tensor to_tensor(const TensorDesc2& descriptor) {
     strides.push_back(std::int64_t{descriptor.dimDescriptors[dimension].stride} << element_shift);
   }
   const DType type = std::array{DType::u8, DType::u16, DType::u32, DType::u64}.at(element_shift);
-  void* data = reinterpret_cast<void*>(descriptor.baseAddrUnion.baseAddr);  // NOLINT(performance-no-int-to-ptr)
+  void* data =
+      reinterpret_cast<void*>(descriptor.baseAddrUnion.baseAddr);  // NOLINT(performance-no-int-to-ptr)
   return trencadis::Tensor(data, type, shape, strides).with_pad_bits(descriptor.paddingValue);
 }
 
 template <class Params, class Answer>
-unsigned run(const Params& params, const Answer& answer, const std::vector<TensorDesc2>& descriptors, VPEStats& stats) {
+unsigned run(const Params& params, const Answer& answer, const std::vector<TensorDesc2>& descriptors,
+             VPEStats& stats) {
   stats = {};
   try {
     std::vector<trencadis::Tensor> tensors(descriptors.size());
     std::ranges::transform(descriptors, tensors.begin(), to_tensor);
-    const trencadis::Node node = trencadis::glue::make_node(trencadis::glue::describe(params, answer), std::move(tensors));
+    const trencadis::Node node =
+        trencadis::glue::make_node(trencadis::glue::describe(params, answer), std::move(tensors));
 
     const auto start = std::chrono::steady_clock::now();
     node.run();
     const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - start;
     stats.instructionsExecuted = 1;
-    for (const std::int64_t extent : node.index_space) stats.instructionsExecuted *= static_cast<std::uint64_t>(extent);
-    return static_cast<unsigned>(std::clamp<std::int64_t>(elapsed.count(), 1, std::numeric_limits<unsigned>::max()));
+    for (const std::int64_t extent : node.index_space)
+      stats.instructionsExecuted *= static_cast<std::uint64_t>(extent);
+    return static_cast<unsigned>(
+        std::clamp<std::int64_t>(elapsed.count(), 1, std::numeric_limits<unsigned>::max()));
   } catch (const std::exception& error) {
     std::fputs(std::format("RunSimulation: {}\n", error.what()).c_str(), stderr);
     return 0;
@@ -50,14 +55,18 @@ unsigned run(const Params& params, const Answer& answer, const std::vector<Tenso
 
 }  // namespace
 
-unsigned RunSimulation(const tpc_lib_api::HabanaKernelParams& params, const tpc_lib_api::HabanaKernelInstantiation& instance,
-                       std::vector<TensorDesc2>& descriptors, VPEStats& stats, IndexSpaceMappingTest_t /*mode*/,
+unsigned RunSimulation(const tpc_lib_api::HabanaKernelParams& params,
+                       const tpc_lib_api::HabanaKernelInstantiation& instance,
+                       std::vector<TensorDesc2>& descriptors, VPEStats& stats,
+                       IndexSpaceMappingTest_t /*mode*/,
                        const std::vector<IndexSpaceMappingTest_t>& /*input_modes*/,
-                       const std::vector<IndexSpaceMappingTest_t>& /*output_modes*/, const TestConfigurations& /*configuration*/) {
+                       const std::vector<IndexSpaceMappingTest_t>& /*output_modes*/,
+                       const TestConfigurations& /*configuration*/) {
   return run(params, instance, descriptors, stats);
 }
 
-unsigned RunSimulation(const gcapi::HabanaKernelParams_t& params, const gcapi::HabanaKernelInstantiation_t& instance,
+unsigned RunSimulation(const gcapi::HabanaKernelParams_t& params,
+                       const gcapi::HabanaKernelInstantiation_t& instance,
                        std::vector<TensorDesc2>& descriptors, IndexSpaceMappingTest_t /*mode*/,
                        const std::vector<IndexSpaceMappingTest_t>& /*input_modes*/,
                        const std::vector<IndexSpaceMappingTest_t>& /*output_modes*/) {

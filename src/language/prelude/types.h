@@ -38,11 +38,11 @@ typedef __TPC_VECTOR(signed char, 256) bool256;
 #define from_bool64(x) ((bool256)(bool64)(x))
 #define from_bool128(x) ((bool256)(bool128)(x))
 
-#define __TPC_PAIR(type, wide)     \
+#define __TPC_PAIR(type, wide)      \
   typedef struct _##type##_pair_t { \
     type v1, v2;                    \
   } type##_pair_t, type##_##type##_pair_t, wide;
-#define __TPC_MIXED_PAIR(first, second)       \
+#define __TPC_MIXED_PAIR(first, second)         \
   typedef struct _##first##_##second##_pair_t { \
     first v1;                                   \
     second v2;                                  \

@@ -21,8 +21,10 @@ std::size_t cache_bytes(int name, std::size_t typical) {
 std::string ranges_of(const std::vector<int>& cores) {
   std::string text;
   for (auto first = cores.begin(); first != cores.end();) {
-    const auto last = std::min(std::adjacent_find(first, cores.end(), [](int a, int b) { return b != a + 1; }), cores.end() - 1);
-    text += std::format("{}{}{}", text.empty() ? "" : ",", *first, last == first ? "" : std::format("-{}", *last));
+    const auto last = std::min(
+        std::adjacent_find(first, cores.end(), [](int a, int b) { return b != a + 1; }), cores.end() - 1);
+    text += std::format("{}{}{}", text.empty() ? "" : ",", *first,
+                        last == first ? "" : std::format("-{}", *last));
     first = last + 1;
   }
   return text;
@@ -36,11 +38,13 @@ class CpuDevice final : public Device {
 
   [[nodiscard]] std::string description() const override {
     const std::size_t count = settings_.cores.size();
-    return std::format("{} core{} ({}), {}, {}", count, count == 1 ? "" : "s", ranges_of(settings_.cores), settings_.target.cpu,
-                       settings_.target.has_masks() ? "AVX-512" : "AVX2");
+    return std::format("{} core{} ({}), {}, {}", count, count == 1 ? "" : "s", ranges_of(settings_.cores),
+                       settings_.target.cpu, settings_.target.has_masks() ? "AVX-512" : "AVX2");
   }
 
-  std::shared_ptr<void> allocate(std::size_t bytes) override { return map_pages(std::max<std::size_t>(bytes, 1)); }
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    return map_pages(std::max<std::size_t>(bytes, 1));
+  }
 
   void copy(void* destination, const void* source, std::size_t bytes) override {
     if (bytes != 0) std::memmove(destination, source, bytes);
@@ -51,8 +55,10 @@ class CpuDevice final : public Device {
     return bytes <= shared_cache_bytes_ ? codegen::Residence::shared_cache : codegen::Residence::memory;
   }
 
-  std::unique_ptr<Executable> load(const codegen::Program& program, const codegen::Specialization& facts) override {
-    return make_executable(codegen::cpu::load(program, facts, settings_.target, settings_.cache), team_, program.prints);
+  std::unique_ptr<Executable> load(const codegen::Program& program,
+                                   const codegen::Specialization& facts) override {
+    return make_executable(codegen::cpu::load(program, facts, settings_.target, settings_.cache), team_,
+                           program.prints);
   }
 
   void adopt_thread() override { pin_thread(settings_.cores); }
@@ -63,13 +69,17 @@ class CpuDevice final : public Device {
 
   DeviceSettings settings_;
   Team team_;
-  std::size_t core_cache_bytes_ = cache_bytes(_SC_LEVEL2_CACHE_SIZE, std::size_t{1} << 20) * settings_.cores.size();
+  std::size_t core_cache_bytes_ =
+      cache_bytes(_SC_LEVEL2_CACHE_SIZE, std::size_t{1} << 20) * settings_.cores.size();
   std::size_t shared_cache_bytes_ =
-      core_cache_bytes_ + std::min(cache_bytes(_SC_LEVEL3_CACHE_SIZE, most_useful_shared_cache), most_useful_shared_cache);
+      core_cache_bytes_ +
+      std::min(cache_bytes(_SC_LEVEL3_CACHE_SIZE, most_useful_shared_cache), most_useful_shared_cache);
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_device(DeviceSettings settings) { return std::make_unique<CpuDevice>(std::move(settings)); }
+std::unique_ptr<Device> make_device(DeviceSettings settings) {
+  return std::make_unique<CpuDevice>(std::move(settings));
+}
 
 }  // namespace trencadis::runtime::cpu

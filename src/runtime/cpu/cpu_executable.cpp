@@ -26,7 +26,8 @@ constexpr std::chrono::milliseconds stop_check_period{50};
 
 double members_of(const Range& range) {
   double members = 1;
-  for (std::size_t dimension = 0; dimension < max_rank; ++dimension) members *= range.end[dimension] - range.begin[dimension];
+  for (std::size_t dimension = 0; dimension < max_rank; ++dimension)
+    members *= range.end[dimension] - range.begin[dimension];
   return members;
 }
 
@@ -34,9 +35,14 @@ double members_of(const Range& range) {
 /// data in the same core's cache, and then helps with the others'.
 class Run final : public ThreadPool::Job {
  public:
-  Run(codegen::cpu::Entry entry, const codegen::Launch& launch, const Partition& ranges, unsigned participants, const StopCheck& should_stop)
-      : entry_(entry), launch_(launch), ranges_(ranges), participants_(participants),
-        shares_(std::min({participants, ranges.size(), most_shares})), should_stop_(should_stop) {
+  Run(codegen::cpu::Entry entry, const codegen::Launch& launch, const Partition& ranges,
+      unsigned participants, const StopCheck& should_stop)
+      : entry_(entry),
+        launch_(launch),
+        ranges_(ranges),
+        participants_(participants),
+        shares_(std::min({participants, ranges.size(), most_shares})),
+        should_stop_(should_stop) {
     for (unsigned share = 0; share < shares_; ++share) cursors_[share].next = share_start(share);
   }
 
@@ -45,7 +51,11 @@ class Run final : public ThreadPool::Job {
     try {
       const Scratch scratch;
       const FloatMode mode(FloatMode::for_kernels);
-      Participant self{{scratch.data(), &Run::on_stop_check, print, &Run::on_fault, lock_vector, unlock_vector}, this, participant == 0, mode.previous()};
+      Participant self{
+          {scratch.data(), &Run::on_stop_check, print, &Run::on_fault, lock_vector, unlock_vector},
+          this,
+          participant == 0,
+          mode.previous()};
       for (unsigned turn = 0; turn < shares_; ++turn) work_on((participant + turn) % shares_, self);
     } catch (...) {
       fail(std::current_exception());
@@ -63,7 +73,8 @@ class Run final : public ThreadPool::Job {
     next_stop_check_ = Clock::now() + stop_check_period;
   }
 
-  /// Throws the first failure. Otherwise returns the seconds that a member took, or 0 if helpers did them all.
+  /// Throws the first failure. Otherwise returns the seconds that a member took, or 0 if helpers did them
+  /// all.
   [[nodiscard]] double finish() const {
     if (failure_) std::rethrow_exception(failure_);
     return owner_members_ != 0 ? owner_time_.count() / owner_members_ : 0;
@@ -131,13 +142,18 @@ class Run final : public ThreadPool::Job {
 
 class CpuExecutable final : public Executable {
  public:
-  CpuExecutable(codegen::cpu::LoadedCode code, Team& team, bool prints) : code_(std::move(code)), team_(team), prints_(prints) {}
+  CpuExecutable(codegen::cpu::LoadedCode code, Team& team, bool prints)
+      : code_(std::move(code)), team_(team), prints_(prints) {}
 
   void run(const codegen::Launch& launch, const StopCheck& should_stop) override {
-    const double seconds = seconds_per_member_.load(std::memory_order_relaxed) * members_of({.begin = {}, .end = launch.index_space});
-    const auto how_many = [](double ratio, std::size_t most) { return static_cast<unsigned>(std::clamp(ratio, 1.0, static_cast<double>(most))); };
+    const double seconds = seconds_per_member_.load(std::memory_order_relaxed) *
+                           members_of({.begin = {}, .end = launch.index_space});
+    const auto how_many = [](double ratio, std::size_t most) {
+      return static_cast<unsigned>(std::clamp(ratio, 1.0, static_cast<double>(most)));
+    };
     const unsigned participants = how_many(seconds / worth_a_helper, prints_ ? 1 : team_.cores.size());
-    const unsigned each = participants == 1 ? 1 : how_many(seconds / participants / worth_a_range, most_ranges_each);
+    const unsigned each =
+        participants == 1 ? 1 : how_many(seconds / participants / worth_a_range, most_ranges_each);
     const Partition ranges(launch.index_space, code_.schedule, participants, participants * each);
 
     Run run(code_.entry, launch, ranges, participants, should_stop);
@@ -147,7 +163,8 @@ class CpuExecutable final : public Executable {
       team_.pool.get(team_.cores).run(run, seconds > worth_waking);
     }
     if (prints_) std::fflush(stdout);
-    if (const double measured = run.finish(); measured > 0) seconds_per_member_.store(measured, std::memory_order_relaxed);
+    if (const double measured = run.finish(); measured > 0)
+      seconds_per_member_.store(measured, std::memory_order_relaxed);
   }
 
  private:

@@ -11,7 +11,8 @@ namespace trencadis::runtime::cpu {
 class Partition {
  public:
   /// Aims at `wanted` ranges. A dimension with large boxes is cut finer than those only to reach `needed`.
-  Partition(const codegen::Extents& extents, const codegen::cpu::Schedule& schedule, unsigned needed, unsigned wanted);
+  Partition(const codegen::Extents& extents, const codegen::cpu::Schedule& schedule, unsigned needed,
+            unsigned wanted);
 
   [[nodiscard]] unsigned size() const { return size_; }
   [[nodiscard]] codegen::cpu::Range operator[](unsigned index) const;

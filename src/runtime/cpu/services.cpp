@@ -59,12 +59,14 @@ void print_conversion(std::string_view flags, char letter, std::uint32_t argumen
 
 std::shared_ptr<void> map_pages(std::size_t bytes) {
   void* pages = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) throw Error(std::format("cannot allocate {} bytes: {}", bytes, std::generic_category().message(errno)));
+  if (pages == MAP_FAILED)
+    throw Error(std::format("cannot allocate {} bytes: {}", bytes, std::generic_category().message(errno)));
   ::madvise(pages, bytes, MADV_HUGEPAGE);
   return {pages, [bytes](void* start) { ::munmap(start, bytes); }};
 }
 
-Scratch::Scratch() : memory_(idle_scratch ? std::move(idle_scratch) : map_pages(codegen::cpu::scratch_bytes)) {}
+Scratch::Scratch()
+    : memory_(idle_scratch ? std::move(idle_scratch) : map_pages(codegen::cpu::scratch_bytes)) {}
 Scratch::~Scratch() { idle_scratch = std::move(memory_); }
 
 FloatMode::FloatMode(unsigned mode) : previous_(_mm_getcsr()) { _mm_setcsr(mode); }

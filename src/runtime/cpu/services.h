@@ -46,7 +46,8 @@ class FloatMode {
 void lock_vector(std::uintptr_t address);
 void unlock_vector(std::uintptr_t address);
 
-/// A kernel's `printf`, to standard output. The format is the kernel's, and cannot make this read or write memory.
+/// A kernel's `printf`, to standard output. The format is the kernel's, and cannot make this read or write
+/// memory.
 void print(const char* format, std::uint32_t argument);
 
 }  // namespace trencadis::runtime::cpu

@@ -20,7 +20,7 @@ constexpr microseconds spin_time{200};
 template <class Condition>
 bool spin_until(Condition holds) {
   constexpr int tries_between_clock_reads = 64;
-  for (Clock::time_point deadline{};; ) {
+  for (Clock::time_point deadline{};;) {
     for (int tries = 0; tries < tries_between_clock_reads; ++tries) {
       if (holds()) return true;
       _mm_pause();

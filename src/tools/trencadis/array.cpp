@@ -31,7 +31,8 @@ std::int64_t rank_of(std::uint64_t bits, FloatFormat format) {
 Array Array::zeros(std::optional<DType> type, const std::vector<std::int64_t>& shape) {
   std::int64_t bytes = type ? static_cast<std::int64_t>(size_of(*type)) : 8;
   for (const std::int64_t size : shape) {
-    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes)) throw InputError(std::format("the shape {} is impossible", shape_text(shape)));
+    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes))
+      throw InputError(std::format("the shape {} is impossible", shape_text(shape)));
   }
   return {type, shape, Buffer(bytes, Device("cpu"))};
 }
@@ -42,7 +43,9 @@ std::uint64_t Array::bits(std::size_t index) const {
   return element;
 }
 
-double Array::value(std::size_t index) const { return type ? decode(bits(index), *type) : std::bit_cast<double>(bits(index)); }
+double Array::value(std::size_t index) const {
+  return type ? decode(bits(index), *type) : std::bit_cast<double>(bits(index));
+}
 
 Array convert(const Array& array, DType type) {
   if (array.type == type) return array;
@@ -51,7 +54,8 @@ Array convert(const Array& array, DType type) {
   for (std::size_t index = 0, size = array.size(); index < size; ++index) {
     const auto bits = encode(array.value(index), type);
     if (!bits) {
-      throw InputError(std::format("element {} is {}, which is not a value of type {}", position_text(array, index), array.value(index), name_of(type)));
+      throw InputError(std::format("element {} is {}, which is not a value of type {}",
+                                   position_text(array, index), array.value(index), name_of(type)));
     }
     std::memcpy(converted.bytes() + index * element_bytes, &*bits, element_bytes);
   }
@@ -83,15 +87,18 @@ Comparison compare(const Array& actual, const Array& expected, std::uint64_t all
     if (!passes && failures++ == 0) first_failure = index;
   }
   if (failures == 0) {
-    return {true, std::format("all {} elements match{}", actual.size(), worst == 0 ? " exactly" : std::format(" within {} ULP", worst))};
+    return {true, std::format("all {} elements match{}", actual.size(),
+                              worst == 0 ? " exactly" : std::format(" within {} ULP", worst))};
   }
   const auto text = [&](const Array& array) {
     const double value = array.value(first_failure);
     return is_float(type) ? std::format("{}", static_cast<float>(value)) : std::format("{:.0f}", value);
   };
-  return {false, std::format("{} of {} elements differ{}; the first is {}, which is {} and should be {}", failures, actual.size(),
-                             is_float(type) ? std::format(" by more than {} ULP or are NaN", allowed_ulps) : "",
-                             position_text(actual, first_failure), text(actual), text(expected))};
+  return {false,
+          std::format("{} of {} elements differ{}; the first is {}, which is {} and should be {}", failures,
+                      actual.size(),
+                      is_float(type) ? std::format(" by more than {} ULP or are NaN", allowed_ulps) : "",
+                      position_text(actual, first_failure), text(actual), text(expected))};
 }
 
 }  // namespace trencadis::tools

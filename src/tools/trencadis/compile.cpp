@@ -17,7 +17,8 @@ codegen::Specialization general_facts(const codegen::Program& program) {
   for (std::size_t index = 0; index < program.tensors.size(); ++index) {
     const std::uint32_t types = program.tensors[index].types;
     const auto type = static_cast<DType>(types == 0 ? 0 : std::countr_zero(types));
-    launch.tensors.at(index).layout = {.rank = max_rank, .element_shift = static_cast<std::uint32_t>(std::countr_zero(size_of(type)))};
+    launch.tensors.at(index).layout = {
+        .rank = max_rank, .element_shift = static_cast<std::uint32_t>(std::countr_zero(size_of(type)))};
   }
   return codegen::Specialization::of(program, launch, {}, codegen::Specialization::Level::ranks);
 }
@@ -25,8 +26,10 @@ codegen::Specialization general_facts(const codegen::Program& program) {
 std::string produce(const CompileRequest& request) {
   if (request.target.empty()) return request.kernel.load().object();
   const auto target = codegen::cpu::Target::named(request.target);
-  const codegen::Program program = codegen::prepare(parse_object(request.kernel.load().object(), request.kernel.path));
-  const auto output = request.output.ends_with(".ll") ? codegen::cpu::Output::llvm_ir : codegen::cpu::Output::assembly;
+  const codegen::Program program =
+      codegen::prepare(parse_object(request.kernel.load().object(), request.kernel.path));
+  const auto output =
+      request.output.ends_with(".ll") ? codegen::cpu::Output::llvm_ir : codegen::cpu::Output::assembly;
   return codegen::cpu::compile(program, general_facts(program), target, output).bytes;
 }
 
@@ -47,7 +50,10 @@ int compile_kernel(const CompileRequest& request) {
     return 0;
   }
   std::filesystem::path output = request.output;
-  if (output.empty()) output = std::filesystem::path(request.kernel.path).filename().replace_extension(request.target.empty() ? ".o" : ".s");
+  if (output.empty())
+    output = std::filesystem::path(request.kernel.path)
+                 .filename()
+                 .replace_extension(request.target.empty() ? ".o" : ".s");
   check_distinct(request.kernel.path, output);
   write_file(output, produce(request));
   return 0;

@@ -6,7 +6,8 @@
 namespace trencadis::tools {
 
 int list_devices() {
-  for (const Device& device : Device::list()) std::cout << std::format("{:<8}{}\n", device.name(), device.description());
+  for (const Device& device : Device::list())
+    std::cout << std::format("{:<8}{}\n", device.name(), device.description());
   return 0;
 }
 

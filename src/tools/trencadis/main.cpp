@@ -6,13 +6,15 @@
 namespace trencadis::tools {
 namespace {
 
-void add_list(CLI::App& command, const char* name, std::vector<std::string>& values, const char* form, const char* help) {
+void add_list(CLI::App& command, const char* name, std::vector<std::string>& values, const char* form,
+              const char* help) {
   command.add_option(name, values, help)->option_text(form)->allow_extra_args(false);
 }
 
 void add_kernel_options(CLI::App& command, KernelRequest& request) {
   command.add_option("kernel", request.path, "A TPC-C source, or a kernel object (.o)")->required();
-  command.add_option("--arch", request.arch, "The generation: gaudi, gaudi2 or gaudi3")->capture_default_str();
+  command.add_option("--arch", request.arch, "The generation: gaudi, gaudi2 or gaudi3")
+      ->capture_default_str();
   command.add_option("--entry", request.entry, "The kernel's entry point")->capture_default_str();
   add_list(command, "-I", request.include_folders, "FOLDER", "Look for included files there");
   add_list(command, "-D", request.macros, "NAME[=VALUE]", "Define a macro");
@@ -21,13 +23,20 @@ void add_kernel_options(CLI::App& command, KernelRequest& request) {
 CLI::App* add_run(CLI::App& app, RunRequest& request) {
   CLI::App& command = *app.add_subcommand("run", "Run a kernel on .npy files");
   add_kernel_options(command, request.kernel);
-  command.add_option("--index-space", request.index_space, "Its sizes, dimension 0 first")->option_text("N[,N...] REQUIRED")->required();
-  add_list(command, "--in", request.inputs, "NAME=FILE[:TYPE]", "Load a tensor, converting it if a type is given");
-  add_list(command, "--out", request.outputs, "NAME=FILE:TYPE:SHAPE", "Save a tensor that starts as zeros; the shape is in NumPy's order, as in 128x256");
+  command.add_option("--index-space", request.index_space, "Its sizes, dimension 0 first")
+      ->option_text("N[,N...] REQUIRED")
+      ->required();
+  add_list(command, "--in", request.inputs, "NAME=FILE[:TYPE]",
+           "Load a tensor, converting it if a type is given");
+  add_list(command, "--out", request.outputs, "NAME=FILE:TYPE:SHAPE",
+           "Save a tensor that starts as zeros; the shape is in NumPy's order, as in 128x256");
   add_list(command, "--set", request.scalars, "NAME=NUMBER", "Give a scalar its value");
   add_list(command, "--pad", request.pads, "NAME=NUMBER", "What reads outside a tensor give, instead of 0");
-  add_list(command, "--expect", request.expectations, "NAME=FILE", "Compare a tensor with a file afterwards; NaN never passes");
-  command.add_option("--ulps", request.ulps, "How far a float may be from what is expected")->capture_default_str()->check(CLI::Range(0U, 1U << 31));
+  add_list(command, "--expect", request.expectations, "NAME=FILE",
+           "Compare a tensor with a file afterwards; NaN never passes");
+  command.add_option("--ulps", request.ulps, "How far a float may be from what is expected")
+      ->capture_default_str()
+      ->check(CLI::Range(0U, 1U << 31));
   command.add_option("--device", request.device, "cpu or cpu:N; TRENCADIS_DEVICE sets the default");
   return &command;
 }
@@ -35,8 +44,10 @@ CLI::App* add_run(CLI::App& app, RunRequest& request) {
 CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
   CLI::App& command = *app.add_subcommand("compile", "Write a kernel object, or show the code for a target");
   add_kernel_options(command, request.kernel);
-  command.add_option("--target", request.target, "native, x86-64-v3 or x86-64-v4; writes assembly, or LLVM IR to a .ll file");
-  command.add_option("-o,--output", request.output, "The file to write, or - for standard output; NAME.o or NAME.s otherwise");
+  command.add_option("--target", request.target,
+                     "native, x86-64-v3 or x86-64-v4; writes assembly, or LLVM IR to a .ll file");
+  command.add_option("-o,--output", request.output,
+                     "The file to write, or - for standard output; NAME.o or NAME.s otherwise");
   return &command;
 }
 

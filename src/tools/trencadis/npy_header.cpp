@@ -90,7 +90,8 @@ NpyHeader NpyHeader::parse(std::string_view text) {
 std::string NpyHeader::text() const {
   std::string sizes;
   for (const std::int64_t size : shape) sizes += std::format("{}, ", size);
-  return std::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}", descr, fortran_order ? "True" : "False", sizes);
+  return std::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}", descr,
+                     fortran_order ? "True" : "False", sizes);
 }
 
 }  // namespace trencadis::tools

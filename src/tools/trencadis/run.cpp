@@ -19,11 +19,13 @@ using Values = std::map<std::string, std::string>;
 std::vector<std::int64_t> parse_sizes(std::string_view text, char separator, std::string_view what) {
   std::vector<std::int64_t> sizes;
   for (const auto piece : text | std::views::split(separator)) {
-    const auto [end, error] = std::from_chars(piece.data(), piece.data() + piece.size(), sizes.emplace_back());
+    const auto [end, error] =
+        std::from_chars(piece.data(), piece.data() + piece.size(), sizes.emplace_back());
     if (error != std::errc() || end != piece.data() + piece.size() || sizes.back() < 0) sizes.clear();
     if (sizes.empty()) break;
   }
-  if (sizes.empty()) throw InputError(std::format("'{}' is not {}: write sizes such as 4{}128", text, what, separator));
+  if (sizes.empty())
+    throw InputError(std::format("'{}' is not {}: write sizes such as 4{}128", text, what, separator));
   return sizes;
 }
 
@@ -45,7 +47,8 @@ std::optional<std::string> take_field(std::string& text) {
 }
 
 /// The NAME=VALUE words of one option, checked against the kernel's parameters.
-Values by_name(const std::vector<std::string>& words, const char* option, const Kernel& kernel, bool for_tensors) {
+Values by_name(const std::vector<std::string>& words, const char* option, const Kernel& kernel,
+               bool for_tensors) {
   Values values;
   for (const std::string& word : words) {
     const std::size_t sign = word.find('=');
@@ -55,12 +58,15 @@ Values by_name(const std::vector<std::string>& words, const char* option, const 
     if (parameter == kernel.parameters().end()) {
       std::string names;
       for (const Parameter& known : kernel.parameters()) names += (names.empty() ? "" : ", ") + known.name;
-      throw InputError(std::format("{} {}: the kernel has no parameter '{}'; it has {}", option, word, name, names.empty() ? "none" : names));
+      throw InputError(std::format("{} {}: the kernel has no parameter '{}'; it has {}", option, word, name,
+                                   names.empty() ? "none" : names));
     }
     if (parameter->is_tensor != for_tensors) {
-      throw InputError(std::format("{} {}: '{}' is a {}", option, word, name, for_tensors ? "scalar; use --set" : "tensor; use --in or --out"));
+      throw InputError(std::format("{} {}: '{}' is a {}", option, word, name,
+                                   for_tensors ? "scalar; use --set" : "tensor; use --in or --out"));
     }
-    if (!values.emplace(name, word.substr(sign + 1)).second) throw InputError(std::format("{} names '{}' twice", option, name));
+    if (!values.emplace(name, word.substr(sign + 1)).second)
+      throw InputError(std::format("{} names '{}' twice", option, name));
   }
   return values;
 }
@@ -78,7 +84,8 @@ class Run {
       const Array& actual = arrays_.at(name);
       const Array& expected = expected_.emplace(name, read_npy(path, actual.type)).first->second;
       if (expected.shape != actual.shape) {
-        throw InputError(std::format("--expect {}: {} has the shape {}, not {}", name, path, shape_text(expected.shape), shape_text(actual.shape)));
+        throw InputError(std::format("--expect {}: {} has the shape {}, not {}", name, path,
+                                     shape_text(expected.shape), shape_text(actual.shape)));
       }
     }
   }
@@ -108,15 +115,21 @@ class Run {
     const auto shape = take_field(path);
     const auto type = take_field(path);
     if (arrays_.contains(name) && shape) {
-      throw InputError(std::format("--out {}={}: '{}' takes its type and shape from --in, so give only the file", name, text, name));
+      throw InputError(std::format(
+          "--out {}={}: '{}' takes its type and shape from --in, so give only the file", name, text, name));
     }
     if (!arrays_.contains(name)) {
-      if (!shape || !type) throw InputError(std::format("--out {}={}: write FILE:TYPE:SHAPE, as in y.npy:f32:128x256", name, text));
+      if (!shape || !type)
+        throw InputError(
+            std::format("--out {}={}: write FILE:TYPE:SHAPE, as in y.npy:f32:128x256", name, text));
       arrays_.emplace(name, Array::zeros(parse_dtype(*type), parse_sizes(*shape, 'x', "a shape")));
     }
     check_distinct(request_.kernel.path, path);
     std::error_code ignored;
-    if (path != "/dev/null" && !destinations_.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored)).second) {
+    if (path != "/dev/null" &&
+        !destinations_
+             .insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored))
+             .second) {
       throw InputError(std::format("--out names the file {} twice", path));
     }
     outputs_.emplace_back(path, name);
@@ -127,7 +140,8 @@ class Run {
     const Values pads = by_name(request_.pads, "--pad", kernel_, true);
     for (const auto& [name, is_tensor, scalar_type] : kernel_.parameters()) {
       if (!arrays_.contains(name) && !scalars.contains(name)) {
-        throw InputError(std::format("the kernel's parameter '{}' has no value; give it with {}", name, is_tensor ? "--in or --out" : "--set"));
+        throw InputError(std::format("the kernel's parameter '{}' has no value; give it with {}", name,
+                                     is_tensor ? "--in or --out" : "--set"));
       }
       if (!is_tensor) {
         arguments_.emplace_back(parse_number(name, scalars.at(name)));
@@ -136,7 +150,8 @@ class Run {
       const Array& array = arrays_.at(name);
       try {
         const Tensor tensor(array.memory, array.type.value_or(DType::u64), array.shape);
-        arguments_.emplace_back(pads.contains(name) ? tensor.with_pad(parse_number(name, pads.at(name))) : tensor);
+        arguments_.emplace_back(pads.contains(name) ? tensor.with_pad(parse_number(name, pads.at(name)))
+                                                    : tensor);
       } catch (const InputError& error) {
         throw InputError(std::format("tensor '{}': {}", name, error.what()));
       }
