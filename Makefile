@@ -14,7 +14,9 @@ unexport PYTHONPATH TRENCADIS_SDK
 enter = environment=$$(scripts/environment $(1)); export PATH="$$environment/bin:$$PATH"
 
 # $(call configure,FOLDER,OPTIONS) and $(call build,FOLDER), which installs an SDK in FOLDER/sdk.
-configure = cmake -S . -B $(1)/cmake -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+# A folder that was configured for other pins starts afresh.
+configure = grep -qsF "$$environment" $(1)/cmake/CMakeCache.txt || rm -rf $(1)/cmake; \
+  cmake -S . -B $(1)/cmake -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
   -DCMAKE_CXX_COMPILER="$$environment/bin/g++" -DTRENCADIS_ENVIRONMENT="$$environment" $(2)
 build = cmake --build $(1)/cmake --parallel $$(nproc); cmake --install $(1)/cmake --prefix $(1)/sdk > /dev/null
 
@@ -34,7 +36,7 @@ bench: development
 # Kernels for AVX2 come from other code than those for this CPU, so the language is tested on both.
 test: development
 	@TRENCADIS_CACHE_DIR=off build/cmake/bin/cpp_tests --gtest_brief=1
-	@TRENCADIS_CPU_TARGET=x86-64-v3 scripts/with-sdk pytest -q tests/language tests/runtime/test_scheduling.py
+	@TRENCADIS_CPU_TARGET=x86-64-v3 scripts/with-sdk pytest -q tests/language tests/runtime/test_{scheduling,random_kernels}.py
 	@scripts/with-sdk pytest -q
 
 # LLVM's libraries are not instrumented, so its headers must not poison the memory that they share.

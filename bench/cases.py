@@ -48,7 +48,7 @@ def adam(gradient: Tensor, weight: Tensor, mean: Tensor, variance: Tensor) -> No
 
 def fused_adam(gradient: Tensor, weight: Tensor, mean: Tensor, variance: Tensor) -> Callable[[], Any]:
     steps = [torch.tensor(1e6)]  # So late that the bias correction is 1.
-    settings = {"lr": 1e-3, "beta1": 0.9, "beta2": 0.999, "weight_decay": 0.0, "eps": 1e-8}
+    settings: dict[str, Any] = {"lr": 1e-3, "beta1": 0.9, "beta2": 0.999, "weight_decay": 0.0, "eps": 1e-8}
     return lambda: torch._fused_adam_(
         [weight], [gradient], [mean], [variance], [], steps, amsgrad=False, maximize=False, **settings
     )

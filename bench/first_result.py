@@ -1,4 +1,4 @@
-"""Prints the seconds from source to first result for one kernel: NAME trencadis|torch. Imports are not timed."""
+"""NAME trencadis|torch: prints the seconds from source to first result. Imports are not timed."""
 
 import sys
 import time

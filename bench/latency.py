@@ -47,7 +47,7 @@ def first_results() -> list[dict[str, str | float]]:
 
 
 def warm_call(turns: int) -> dict[str, float]:
-    """Adding 8 x 1024 floats. "no work" is the same call with a single member, and so is nearly all overhead."""
+    """Adding 8 x 1024 floats. "no work" runs a single member, and so is nearly all overhead."""
     add = trencadis.kernel(HERE / "kernels" / "add.c")
     a, b, y = (np.ones((8, 1024), np.float32) for _ in range(3))
     p, q, r = (torch.ones(8, 1024) for _ in range(3))

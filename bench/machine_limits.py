@@ -1,4 +1,4 @@
-"""What the machine can do at best: a hand-written streaming loop, or oneDNN. Each is tried in several forms."""
+"""The machine's limits: a hand-written streaming loop and oneDNN, each in several forms."""
 
 import ctypes
 import functools

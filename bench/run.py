@@ -1,4 +1,4 @@
-"""Times the benchmark kernels against PyTorch and the machine's limit. docs/performance.md gives the method."""
+"""Times kernels against PyTorch and the machine's limit. docs/performance.md gives the method."""
 
 import argparse
 import json
@@ -21,7 +21,9 @@ HERE = Path(__file__).parent
 # PyTorch at its best: freed memory is kept, in huge pages, so that it meets no page fault. Its threads spin
 # through a whole turn, and stop within the pause after it.
 ENVIRONMENT = {
-    "GLIBC_TUNABLES": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=17179869184:glibc.malloc.hugetlb=1",
+    "GLIBC_TUNABLES": ":".join(
+        f"glibc.malloc.{knob}" for knob in ("mmap_max=0", f"trim_threshold={1 << 34}", "hugetlb=1")
+    ),
     "KMP_BLOCKTIME": "10",
 }
 
@@ -122,7 +124,8 @@ def main() -> None:
     machine = f"{trencadis.devices()['cpu']}; PyTorch {torch.__version__}"
     print(f"{machine}; times in microseconds\n")
     print(
-        f"{'kernel':14}{'size':8}{'Trencadis':>13}{'eager':>13}{'compiled':>13}{'limit':>13}{'vs PyTorch':>12}{'of limit':>9}"
+        f"{'kernel':14}{'size':8}{'Trencadis':>13}{'eager':>13}{'compiled':>13}{'limit':>13}"
+        f"{'vs PyTorch':>12}{'of limit':>9}"
     )
     rows = []
     for size in ["custom"] if options.shape else options.size or SIZES:
@@ -142,7 +145,10 @@ def main() -> None:
         report["first_result"] = firsts = first_results()
         print("\nsource to first result, seconds:")
         for first in firsts:
-            print("{kernel:14}Trencadis {trencadis:.3f}, torch.compile {compiled:.2f}".format(**first))
+            print(
+                f"""{first["kernel"]:14}Trencadis {first["trencadis"]:.3f},
+                    torch.compile {first["compiled"]:.2f}"""
+            )
     options.json.write_text(json.dumps(report, indent=2))
 
 

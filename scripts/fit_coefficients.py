@@ -76,9 +76,7 @@ inline constexpr std::array tanh{braces(tanh)};
 inline constexpr float tanh_reach = {TANH_REACH}F;
 
 /// The three coefficients of sin(x) / x and then of cos(x), each in 64 intervals between 0 and 1.
-// NOLINTBEGIN(modernize-use-std-numbers)
 inline constexpr std::array<std::array<float, 128>, 3> sin_cos_table{{{{{columns}}}}};
-// NOLINTEND(modernize-use-std-numbers)
 
 }}  // namespace trencadis::codegen::coefficients""")
 

@@ -39,8 +39,7 @@ struct Method {
 /// The streams advance together, a step at a time, as they do in a kernel.
 void move(std::span<const Stream> streams, std::span<const std::size_t> step_bytes, std::size_t first_step,
           std::size_t end_step, Method method) {
-  Register sums[registers_per_block] =
-      {};  // NOLINT(modernize-avoid-c-arrays): std::array would drop the alignment.
+  Register sums[registers_per_block] = {};
   for (std::size_t step = first_step; step < end_step; ++step) {
     for (std::size_t index = 0; index < streams.size(); ++index) {
       const Stream stream = streams[index];

@@ -9,7 +9,6 @@
 namespace trencadis::python {
 namespace {
 
-// NOLINTBEGIN(cppcoreguidelines-pro-type-vararg, cppcoreguidelines-avoid-non-const-global-variables)
 PyObject* error_type = nullptr;
 PyObject* input_error_type = nullptr;
 PyObject* kernel_type = nullptr;
@@ -160,11 +159,10 @@ PyObject* make_module() {
   add("version", own(to_str(version())).get());
   return module.release();
 }
-// NOLINTEND(cppcoreguidelines-pro-type-vararg, cppcoreguidelines-avoid-non-const-global-variables)
 
 }  // namespace
 }  // namespace trencadis::python
 
-PyMODINIT_FUNC PyInit__native() {  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+PyMODINIT_FUNC PyInit__native() {  // NOLINT(bugprone-reserved-identifier)
   return trencadis::python::guarded(trencadis::python::make_module);
 }

@@ -28,8 +28,7 @@ std::string Kernel::object() const { return serialize(kernel_->object()); }
 
 void Kernel::run(const std::vector<Argument>& arguments, Dims index_space, Device device,
                  const StopCheck& should_stop) const {
-  codegen::Launch
-      launch;  // NOLINT(cppcoreguidelines-pro-type-member-init): bind fills what the kernel reads.
+  codegen::Launch launch;  // bind fills what the kernel reads.
   kernel_->bind(arguments, index_space, launch);
   kernel_->run(*device.device_, launch, should_stop);
 }

@@ -61,8 +61,7 @@ Tensor::Tensor(void* data, DType type, Dims shape, Dims strides) : data_(data), 
 }
 
 Tensor::Tensor(const void* data, DType type, Dims shape, Dims strides)
-    : Tensor(const_cast<void*>(data), type, shape,
-             strides) {  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+    : Tensor(const_cast<void*>(data), type, shape, strides) {
   is_writable_ = false;
 }
 

@@ -99,7 +99,7 @@ class Confiner {
   }
 
   Value* as_object(const Value* target) const {
-    auto* object = const_cast<Value*>(target);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+    auto* object = const_cast<Value*>(target);
     return objects_.contains(object) ? object : nullptr;
   }
 
@@ -255,8 +255,7 @@ Value* LocalMemory::global(const llvm::GlobalVariable& source) {
   llvm::Type* type = source.getValueType();
   const std::uint64_t bytes = source.getDataLayout().getTypeAllocSize(type);
   check_size(bytes);
-  auto* contents =
-      const_cast<llvm::Constant*>(source.getInitializer());  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+  auto* contents = const_cast<llvm::Constant*>(source.getInitializer());
   const bool is_zero = contents->isNullValue() || isa<llvm::UndefValue>(contents);
   const auto record = [&](Value* object) {
     objects_[object] = {bytes, holds_vectors(type)};

@@ -1,5 +1,6 @@
 #include "codegen/primitives.h"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 

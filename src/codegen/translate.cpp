@@ -384,7 +384,7 @@ class Translator {
     const auto own_slots = slots(constant->getType());
     if (own_slots.size() == 1 && own_slots[0].type->isVectorTy() == constant->getType()->isVectorTy() &&
         !constant->getType()->isAggregateType()) {
-      auto* defined = const_cast<llvm::Constant*>(constant);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+      auto* defined = const_cast<llvm::Constant*>(constant);
       defined = llvm::Constant::replaceUndefsWith(
           defined, llvm::Constant::getNullValue(defined->getType()->getScalarType()));
       return {Val(builder_, defined).as(own_slots[0].type)};

@@ -132,7 +132,7 @@ inline void repeat(Val count, llvm::function_ref<void(Val)> body) {
 /// Ends the current block at the insertion point and returns the rest of it, which nothing leads to yet.
 llvm::BasicBlock* split_off_rest(Builder& builder);
 
-inline Val word(Builder& builder, std::int64_t value) {
+Val word(Builder& builder, std::integral auto value) {
   return {builder, builder.getInt32(static_cast<std::uint32_t>(value))};
 }
 

@@ -99,6 +99,7 @@ class CurrentLibrary final : public Library {
     std::vector<api::GuidInfo> infos(checked_count(count));
     if (count != 0) check(list_(device_id(arch), &count, infos.data()));
     std::vector<std::string> names;
+    names.reserve(infos.size());
     for (const api::GuidInfo& info : infos) names.push_back(name_in(info.name));
     return names;
   }

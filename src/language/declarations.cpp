@@ -130,7 +130,8 @@ clang::QualType Declarations::type_of(const ValueType& type) {
         case DType::bf16: return context.BFloat16Ty;
         case DType::f16: return context.Float16Ty;
         default:
-          return context.getIntTypeForBitwidth(8 * size_of(type.element), is_signed_integer(type.element));
+          return context.getIntTypeForBitwidth(8 * size_of(type.element),
+                                               is_signed_integer(type.element) ? 1 : 0);
       }
     default: break;
   }

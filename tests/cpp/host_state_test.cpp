@@ -23,7 +23,7 @@ float compile_and_launch() {
   return y[0];
 }
 
-// NOLINTBEGIN(cert-msc30-c, cert-msc32-c, cert-msc50-cpp, cert-msc51-cpp, concurrency-mt-unsafe)
+// NOLINTBEGIN(bugprone-random-generator-seed, concurrency-mt-unsafe)
 TEST(HostState, RandIsLeftAlone) {
   std::srand(7);
   const int expected = std::rand();
@@ -31,7 +31,7 @@ TEST(HostState, RandIsLeftAlone) {
   compile_and_launch();
   EXPECT_EQ(std::rand(), expected);
 }
-// NOLINTEND(cert-msc30-c, cert-msc32-c, cert-msc50-cpp, cert-msc51-cpp, concurrency-mt-unsafe)
+// NOLINTEND(bugprone-random-generator-seed, concurrency-mt-unsafe)
 
 TEST(HostState, SignalsAreLeftAlone) {
   const auto snapshot = [] {

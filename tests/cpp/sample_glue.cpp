@@ -12,9 +12,9 @@
 
 namespace {
 
-constexpr std::array<int, 2> table{100, 200};
-constexpr int scalar = 5000;
-constexpr int fill = -7;
+[[maybe_unused]] constexpr std::array<int, 2> table{100, 200};
+[[maybe_unused]] constexpr int scalar = 5000;
+[[maybe_unused]] constexpr int fill = -7;
 
 template <class Size>
 bool deliver(void* buffer, Size& room, const void* contents, std::size_t bytes) {
@@ -26,7 +26,6 @@ bool deliver(void* buffer, Size& room, const void* contents, std::size_t bytes) 
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming)
 #if defined(GLUE_CURRENT) || defined(GLUE_HALF)
 ENTRY_POINT tpc_lib_api::GlueCodeReturn GetKernelGuids(tpc_lib_api::DeviceId device, uint32_t* count,
                                                        tpc_lib_api::GuidInfo* guids) {
@@ -84,4 +83,3 @@ ENTRY_POINT gcapi::GlueCodeReturn_t HabanaKernel(gcapi::HabanaKernelParams_t* no
              : gcapi::GLUE_INSUFICIENT_ELF_BUFFER;
 }
 #endif
-// NOLINTEND(readability-identifier-naming)

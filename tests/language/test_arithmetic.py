@@ -93,9 +93,17 @@ def test_min_and_max_give_the_second_operand_unless_the_first_wins(rng, name):
 
 @pytest.mark.parametrize(
     ("name", "suffix", "total"),
-    [("i16", "", "i32"), ("u16", "", "u32"), ("i8", "", "i32"), ("u8", "", "u32"), ("u16", "_acc32", "i32"),
-     ("u8", "_acc32", "i32"), ("i8", "_acc16", "i16"), ("u8", "_acc16", "u16")],
-)  # fmt: skip
+    [
+        ("i16", "", "i32"),
+        ("u16", "", "u32"),
+        ("i8", "", "i32"),
+        ("u8", "", "u32"),
+        ("u16", "_acc32", "i32"),
+        ("u8", "_acc32", "i32"),
+        ("i8", "_acc16", "i16"),
+        ("u8", "_acc16", "u16"),
+    ],
+)
 def test_widening_integer_products(rng, name, suffix, total):
     count = width(total) // width(name)
     a, b = awkward(rng, name), awkward(rng, name)
@@ -127,8 +135,14 @@ def test_products_accumulated_in_f32(rng, name):
     check(f"v_{name}_mac_acc32_b(a, b, c)", members(total, 2), a=a, b=b, c=members(c, 2))
     # The predicate's lanes are the narrow operands'.
     mask = rng.integers(0, 2, a.shape).astype(np.int16)
-    check(f"v_{name}_mac_acc32_vb(a, b, c, 0, v_i16_cmp_eq_b(mask, 1))", members(np.where(mask, total, c), 2),
-          a=a, b=b, c=members(c, 2), mask=mask)  # fmt: skip
+    check(
+        f"v_{name}_mac_acc32_vb(a, b, c, 0, v_i16_cmp_eq_b(mask, 1))",
+        members(np.where(mask, total, c), 2),
+        a=a,
+        b=b,
+        c=members(c, 2),
+        mask=mask,
+    )
 
 
 @pytest.mark.parametrize("name", ["i32", "u32"])

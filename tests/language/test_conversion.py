@@ -27,8 +27,11 @@ def test_every_pair_in_every_mode(rng, source, target):
     form = "b" if width(source) == width(target) else "all_b"
     for mode in MODES if source in FLOATS or target in FLOATS else ["RHNE"]:
         expected = convert(a, target, mode)
-        check(f"v_convert_{source}_to_{target}_{form}(a, SW_{mode})", members(expected, a.shape[1] // lanes(target)),
-              a=members(a, a.shape[1] // lanes(source)))  # fmt: skip
+        check(
+            f"v_convert_{source}_to_{target}_{form}(a, SW_{mode})",
+            members(expected, a.shape[1] // lanes(target)),
+            a=members(a, a.shape[1] // lanes(source)),
+        )
     check_scalar(f"s_convert_{source}_to_{target}(a)", convert(a, target), a=a)
 
 
@@ -51,15 +54,24 @@ def test_one_lane_of_each_slot(rng, narrow, wide):
 
 @pytest.mark.parametrize(
     ("source", "target", "count"),
-    [("bf16", "f32", 128), ("f32", "bf16", 128), ("i8", "f32", 256), ("i32", "u8", 256), ("u8", "f16", 256),
-     ("bf16", "f32", 256), ("f32", "i16", 256), ("i32", "f32", 64), ("f32", "u32", 128)],
-)  # fmt: skip
+    [
+        ("bf16", "f32", 128),
+        ("f32", "bf16", 128),
+        ("i8", "f32", 256),
+        ("i32", "u8", 256),
+        ("u8", "f16", 256),
+        ("bf16", "f32", 256),
+        ("f32", "i16", 256),
+        ("i32", "f32", 64),
+        ("f32", "u32", 128),
+    ],
+)
 def test_whole_types_in_linear_order(rng, source, target, count):
     def runs(array, name):
         return array.reshape(len(array), -1, lanes(name)) if count > lanes(name) else array
 
     a = awkward(rng, source).reshape(-1, count)
-    function = f"convert_{vector_type(source, count // lanes(source))}_to_{vector_type(target, count // lanes(target))}"
+    function = "convert_" + "_to_".join(vector_type(name, count // lanes(name)) for name in (source, target))
     check(f"{function}(a, SW_LINEAR | SW_RZ)", runs(convert(a, target, "RZ"), target), a=runs(a, source))
 
 

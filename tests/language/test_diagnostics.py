@@ -51,12 +51,16 @@ def test_errors_give_the_file_line_and_column(statement, column, message):
         ("void main(" + ", ".join(f"tensor t{i}" for i in range(17)) + ") {}", "at most 16 tensors"),
         ('#include "absent.h"', "'absent.h' file not found"),
         ("void main() { int a = " + "(" * 1000 + "1" + ")" * 1000 + "; }", "nesting level exceeded"),
-        ("void f0() {}" + "".join(f"void f{i + 1}() {{ f{i}(); f{i}(); }}" for i in range(40)) + "void main() { f40(); }",
-         "more than 200000 operations"),
+        (
+            "void f0() {}"
+            + "".join(f"void f{i + 1}() {{ f{i}(); f{i}(); }}" for i in range(40))
+            + "void main() { f40(); }",
+            "more than 200000 operations",
+        ),
         (" " * (17 << 20), "limit of 16 MiB"),
     ],
     ids=lambda value: value[:24],
-)  # fmt: skip
+)
 def test_whole_kernel_errors(source, message):
     with pytest.raises(trencadis.InputError, match=message):
         trencadis.kernel_from_source(source)

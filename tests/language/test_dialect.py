@@ -8,11 +8,26 @@ from reference import DTYPES, awkward, bits
 
 @pytest.mark.parametrize(
     ("expression", "expected"),
-    [("sizeof(long)", 4), ("sizeof(void*)", 4), ("sizeof(1.0)", 4), ("(char)200", -56), ("sizeof(float128)", 512),
-     ("(int)2.7f", 3), ("(int)2.5f", 2), ("(int)-3.5f", -4), ("(int)1e20f", 2**31 - 1), ("(unsigned char)-4.0f", 0),
-     ("as_int(1.0f)", 0x3F800000), ("((int64)2.7f)[0]", 2), ("(bf16)257.0f == 256", 1), ("MAX_TENSORS", 16),
-     ("((int5){1, 2} + 3)[1] + ((int5){1, 2})[4]", 5), ("(uint8_t)-1 + (int16_t)65535", 254), ("out", 0)],
-)  # fmt: skip
+    [
+        ("sizeof(long)", 4),
+        ("sizeof(void*)", 4),
+        ("sizeof(1.0)", 4),
+        ("(char)200", -56),
+        ("sizeof(float128)", 512),
+        ("(int)2.7f", 3),
+        ("(int)2.5f", 2),
+        ("(int)-3.5f", -4),
+        ("(int)1e20f", 2**31 - 1),
+        ("(unsigned char)-4.0f", 0),
+        ("as_int(1.0f)", 0x3F800000),
+        ("((int64)2.7f)[0]", 2),
+        ("(bf16)257.0f == 256", 1),
+        ("MAX_TENSORS", 16),
+        ("((int5){1, 2} + 3)[1] + ((int5){1, 2})[4]", 5),
+        ("(uint8_t)-1 + (int16_t)65535", 254),
+        ("out", 0),
+    ],
+)
 def test_constant_expressions(expression, expected):
     assert value_of(expression) == expected
 
@@ -50,7 +65,8 @@ def test_casts_between_vectors_keep_the_bits(rng):
 
 
 def test_a_kernel_may_take_library_and_cpp_names_for_itself():
-    prefix = "typedef long int32_t; int exp_f32(int32_t new) { return new + 1; } inline int max(int this) { return this * 2; }"
+    prefix = """typedef long int32_t; int exp_f32(int32_t new) { return new + 1;
+        } inline int max(int this) { return this * 2; }"""
     assert (
         value_of("max(exp_f32(cout))", "i32", "int cout = 3, log_f32 = 0; cout += log_f32;", prefix=prefix)
         == 8
@@ -61,7 +77,8 @@ def test_structs_by_value_and_control_flow():
     prefix = """
         typedef struct { int5 at; float128 pair; char tag; } Thing;
         Thing bump(Thing thing) { thing.tag++; thing.at[2] += 10; thing.pair.v2 += 1; return thing; }
-        int pick(int n) { switch (n) { case 1: case 2: return 5; case 3: n += 1; default: break; } return n; }"""
+        int pick(int n) { switch (n) { case 1: case 2: return 5; case 3: n += 1; default: break;
+            } return n; }"""
     before = "Thing a = {0}, b = bump(bump(a)); int n = 0; again: if (++n < limit) goto again;"
     assert (
         value_of(
@@ -73,7 +90,8 @@ def test_structs_by_value_and_control_flow():
 
 def test_scalar_parameters_of_every_type():
     kernel = trencadis.kernel_from_source("""
-        void main(float a, const tensor out, bf16 b, half c, int d, unsigned e, short f, unsigned char g, bool h) {
+        void main(float a, const tensor out, bf16 b, half c, int d, unsigned e, short f, unsigned char g,
+            bool h) {
           const float values[] = {a, b, c, d, e, f, g, h};
           for (int i = 0; i < 8; i++) s_f32_st_g(gen_addr((int5){i}, out), values[i]);
         }""")
@@ -87,7 +105,14 @@ def test_scalar_parameters_of_every_type():
     ("arch", "expected"), [("gaudi", 1024 + 1), ("gaudi2", 16384 + 2), ("gaudi3", 16384 + 3)]
 )
 def test_generation_macros(arch, expected):
-    prefix = "#if __gaudi__\n#define N 1\n#elif __gaudi2__\n#define N 2\n#elif __gaudi2_plus__ && __TPC__\n#define N 3\n#endif"
+    prefix = """
+        #if __gaudi__
+        #define N 1
+        #elif __gaudi2__
+        #define N 2
+        #elif __gaudi2_plus__ && __TPC__
+        #define N 3
+        #endif"""
     assert value_of("MAX_SLM + N", prefix=prefix, arch=arch) == expected
 
 
@@ -110,7 +135,8 @@ def test_cpp_mode():
 
 
 def test_printf(capfd):
-    body = r"""printf("row %hd: ", row); printf("%.2f|", (v_f32_ld_tnsr_b((int5){0}, x))[row]); printf("%04x", 255, 9);
+    body = r"""printf("row %hd: ", row); printf("%.2f|", (v_f32_ld_tnsr_b((int5){0}, x))[row]);
+        printf("%04x", 255, 9);
         printf(" %f", (bf16)1.5f); printf(" 100%% %s %n %9999999999d\n", 1);"""
     x = np.array([0.5, -2], np.float32)
     run(body, 2, x=x)

@@ -56,14 +56,25 @@ def test_form_fp_num(rng, name):
 
 @pytest.mark.parametrize(
     ("switch", "function"),
-    [("RECIP", lambda x, y: 1 / x), ("RSQRT", lambda x, y: 1 / np.sqrt(x)), ("SQRT", lambda x, y: np.sqrt(x)),
-     ("LOG", lambda x, y: np.log(x)), ("EXP", lambda x, y: np.exp(x)), ("TANH", lambda x, y: np.tanh(x)),
-     ("DIV", np.divide)],
-)  # fmt: skip
+    [
+        ("RECIP", lambda x, y: 1 / x),
+        ("RSQRT", lambda x, y: 1 / np.sqrt(x)),
+        ("SQRT", lambda x, y: np.sqrt(x)),
+        ("LOG", lambda x, y: np.log(x)),
+        ("EXP", lambda x, y: np.exp(x)),
+        ("TANH", lambda x, y: np.tanh(x)),
+        ("DIV", np.divide),
+    ],
+)
 @pytest.mark.parametrize("name", ["f32", "bf16"])
 def test_calc_fp_special(rng, name, switch, function):
     a, b, income = (awkward(rng, name) for _ in range(3))
     x, y = flushed(a), flushed(b) if switch == "DIV" else 1.0
     is_ordinary = np.isfinite(x) & np.isfinite(y) & (x != 0) & (y != 0) & ~np.isnan(function(x, y))
-    check(f"v_{name}_calc_fp_special_b(v_{name}_fclass_b(a), v_{name}_fclass_b(b), SW_{switch}, income)",
-          np.where(is_ordinary, income, function(x, y).astype(a.dtype)), a=a, b=b, income=income)  # fmt: skip
+    check(
+        f"v_{name}_calc_fp_special_b(v_{name}_fclass_b(a), v_{name}_fclass_b(b), SW_{switch}, income)",
+        np.where(is_ordinary, income, function(x, y).astype(a.dtype)),
+        a=a,
+        b=b,
+        income=income,
+    )

@@ -13,10 +13,16 @@ def test_arrays_of_vectors(rng, place):
     x = awkward(rng, "bf16", 4000).reshape(100, 40, 128)
     y = np.zeros_like(x)
     declaration = "__local__ bfloat128 kept[2][100];"
-    run(f"""{declaration if place == "local" else ""}
+    run(
+        f"""{declaration if place == "local" else ""}
         for (int i = 0; i < n; i++) kept[i % 2][i] = v_bf16_ld_tnsr_b((int5){{0, i, row}}, x);
         for (int i = 0; i < n; i++) v_bf16_st_tnsr((int5){{0, n - 1 - i, row}}, y, kept[i % 2][i]);""",
-        len(x), prefix=declaration if place == "global" else "", x=x, y=y, n=40)  # fmt: skip
+        len(x),
+        prefix=declaration if place == "global" else "",
+        x=x,
+        y=y,
+        n=40,
+    )
     assert_same(y, x[:, ::-1].copy())
 
 
@@ -36,7 +42,8 @@ def test_variables_start_at_zero_or_at_their_initial_value():
 
 
 def test_pointers_that_may_aim_at_either_of_two_arrays():
-    before = "int a[4] = {1, 2, 3, 4}; struct { int* p; } holder = {which ? a : b}; holder.p[1] += 100; int* p = which ? &a[2] : (int*)c;"
+    before = """int a[4] = {1, 2, 3, 4}; struct { int* p; } holder = {which ? a : b}; holder.p[1] += 100;
+        int* p = which ? &a[2] : (int*)c;"""
     prefix = "int b[4] = {10, 20, 30, 40}; const int c[2] = {5000, 6000};"
     assert value_of("a[1] * 1000 + b[1] + p[1]", "i32", before, prefix=prefix, which=1) == 102_024
     assert value_of("a[1] * 1000 + b[1] + p[1]", "i32", before, prefix=prefix, which=0) == 8120
@@ -44,20 +51,24 @@ def test_pointers_that_may_aim_at_either_of_two_arrays():
 
 def test_addresses_as_numbers_and_the_two_memories():
     out = np.zeros((3, 64), np.int32)
-    run("""s_i32_st_l((unsigned)&words[3], 42);
+    run(
+        """s_i32_st_l((unsigned)&words[3], 42);
         vectors[1] = 7;
         v_i32_st_tnsr((int5){0, 0}, out, v_i32_ld_l_v_b((unsigned)&vectors[0] + 256) + words[3]);
         v_i32_st_l_v(4096, (int64)V_LANE_ID_32);
         s_i32_st_l(4096, -1);
         v_i32_st_tnsr((int5){0, 1}, out, ((__local__ int64*)0)[16]);
         v_i32_st_tnsr((int5){0, 2}, out, s_i32_ld_l(4096));""",
-        prefix="__local__ int words[8]; __local__ int64 vectors[2];", out=out)  # fmt: skip
+        prefix="__local__ int words[8]; __local__ int64 vectors[2];",
+        out=out,
+    )
     assert out.tolist() == [[49] * 64, list(range(64)), [-1] * 64]
 
 
 @pytest.mark.parametrize("index", WILD)
 def test_a_wild_index_stays_in_its_array(index):
-    before = "int below[4] = {1, 1, 1, 1}, array[4], above[4] = {2, 2, 2, 2}; array[i] = 50; vectors[i] = 9; int5 c; c[i] = 1;"
+    before = """int below[4] = {1, 1, 1, 1}, array[4], above[4] = {2, 2, 2, 2}; array[i] = 50;
+        vectors[i] = 9; int5 c; c[i] = 1;"""
     total = "below[j] + above[j] + array[i] + (table[i] > 0) + c[i] + vectors[i][i]"
     prefix = "__local__ int64 vectors[300]; const int table[] = {3, 4, 5, 6};"
     assert value_of(total, "i32", before, prefix=prefix, i=index, j=3) == 64
@@ -65,7 +76,8 @@ def test_a_wild_index_stays_in_its_array(index):
 
 @pytest.mark.parametrize("address", WILD)
 def test_a_wild_address_stays_in_local_memory(address):
-    before = "*(int*)a = 6; *(int64*)(a ^ 0x8000) = 7; const int seen = (*(int64*)(a ^ 0x8000))[63]; s_i32_st_l(a, 8);"
+    before = """*(int*)a = 6; *(int64*)(a ^ 0x8000) = 7; const int seen = (*(int64*)(a ^ 0x8000))[63];
+        s_i32_st_l(a, 8);"""
     assert value_of("seen * 10 + s_i32_ld_l(a)", "i32", before, a=address) == 78
 
 

@@ -48,10 +48,17 @@ def test_loads_read_the_pad_outside(rng, name, columns):
     _, x = ragged(rng, name, columns)
     places = places_around(name, columns)
     vectors, scalars = np.zeros((2, len(places), lanes(name)), x.dtype)
-    run(f"""{READ_PLACE}
+    run(
+        f"""{READ_PLACE}
         v_{name}_st_tnsr((int5){{0, row}}, vectors, v_{name}_ld_tnsr_b(at, x));
         v_{name}_st_tnsr((int5){{0, row}}, scalars, v_{name}_ld_g(gen_addr(at, x)));""",
-        len(places), pads={"x": 77}, x=x, places=places, vectors=vectors, scalars=scalars)  # fmt: skip
+        len(places),
+        pads={"x": 77},
+        x=x,
+        places=places,
+        vectors=vectors,
+        scalars=scalars,
+    )
     expected = np.full_like(vectors, 77)
     for row, place in zip(expected, places, strict=True):
         inside, where = covered(x, place, lanes(name))
@@ -67,8 +74,10 @@ def test_stores_are_dropped_outside(rng, name, columns, form):
     whole, y = ragged(rng, name, columns)
     places = places_around(name, columns)
     values = awkward(rng, name, len(places))
-    store = {"vector": f"v_{name}_st_tnsr(at, y, v_{name}_ld_tnsr_b((int5){{0, i}}, values))",
-             "scalar": f"s_{name}_st_g(gen_addr(at, y), s_{name}_ld_g(gen_addr((int5){{0, i}}, values)))"}[form]  # fmt: skip
+    store = {
+        "vector": f"v_{name}_st_tnsr(at, y, v_{name}_ld_tnsr_b((int5){{0, i}}, values))",
+        "scalar": f"s_{name}_st_g(gen_addr(at, y), s_{name}_ld_g(gen_addr((int5){{0, i}}, values)))",
+    }[form]
     start = whole.copy()
     for place, value in zip(places, values, strict=True):
         inside, where = covered(y, place, lanes(name) if form == "vector" else 1)
@@ -89,7 +98,8 @@ def test_loops_that_run_through_a_tensor_and_out_of_it(rng, axis, step):
     x = rng.integers(0, 1000, (150, 200), np.int32)
     first, trips = -130 if step > 0 else 290, 500
     out = np.zeros((2, 64), np.int32)
-    run(f"""int64 vectors = 0, scalars = 0;
+    run(
+        f"""int64 vectors = 0, scalars = 0;
         int5 at = {{5, 5}};
         for (int i = 0; i < {trips}; i++) {{
           at[{axis}] = {first} + i * {step};
@@ -97,7 +107,11 @@ def test_loops_that_run_through_a_tensor_and_out_of_it(rng, axis, step):
           scalars = scalars * 3 + v_i32_ld_g(gen_addr(at, x));
         }}
         v_i32_st_tnsr((int5){{0, 0}}, out, vectors);
-        v_i32_st_tnsr((int5){{0, 1}}, out, scalars);""", pads={"x": -1}, x=x, out=out)  # fmt: skip
+        v_i32_st_tnsr((int5){{0, 1}}, out, scalars);""",
+        pads={"x": -1},
+        x=x,
+        out=out,
+    )
     expected = np.zeros(64, np.int32)
     for position in (first + np.arange(trips) * step).astype(np.int32):
         inside, where = covered(x[None], (position, 5, 0) if axis == 0 else (5, position, 0), 64)
@@ -119,10 +133,18 @@ def test_partial_and_half_accesses(rng, name):
     for suffix, operands, offset, size in forms:
         for first in (2, count - 3):
             loaded, stored = np.zeros_like(x), x.copy()
-            run(f"""const __auto_type v = v_{name}_ld_tnsr_b((int5){{0}}, value);
-                v_{name}_st_tnsr((int5){{0}}, loaded, v_{name}_ld_tnsr{suffix}_b((int5){{first}}, x{operands}, 0, v));
+            run(
+                f"""const __auto_type v = v_{name}_ld_tnsr_b((int5){{0}}, value);
+                v_{name}_st_tnsr((int5){{0}}, loaded, v_{name}_ld_tnsr{suffix}_b((int5){{first}},
+                    x{operands}, 0, v));
                 v_{name}_st_tnsr{suffix}((int5){{first}}, stored, v{operands});""",
-                pads={"x": 9}, x=x, value=value, loaded=loaded, stored=stored, first=first)  # fmt: skip
+                pads={"x": 9},
+                x=x,
+                value=value,
+                loaded=loaded,
+                stored=stored,
+                first=first,
+            )
             window = slice(offset, min(offset + size, count))
             length = window.stop - offset
             padded = np.concatenate([x, np.full_like(x, 9)])
@@ -138,10 +160,15 @@ def test_unpacking_loads_and_packing_stores(rng, name, narrow, wide_bits):
     x = awkward(rng, name, 1)[0]
     ways = wide_bits // narrow
     unpacked, packed = np.zeros_like(x), np.zeros_like(x)
-    run(f"""const int5 at = {{0}};
-        v_{name}_st_tnsr(at, unpacked, v_{name}_ld_tnsr_b(at, x, SW_UNPACK | SW_UNPCK_{narrow}_TO_{wide_bits}));
+    run(
+        f"""const int5 at = {{0}};
+        v_{name}_st_tnsr(at, unpacked, v_{name}_ld_tnsr_b(at, x,
+            SW_UNPACK | SW_UNPCK_{narrow}_TO_{wide_bits}));
         v_{name}_st_tnsr(at, packed, v_{name}_ld_tnsr_b(at, x), SW_PACK | SW_PCK_{wide_bits}_TO_{narrow});""",
-        x=x, unpacked=unpacked, packed=packed)  # fmt: skip
+        x=x,
+        unpacked=unpacked,
+        packed=packed,
+    )
     assert_same(unpacked, x.reshape(ways, -1).T.ravel())
     assert_same(packed, x.reshape(-1, ways).T.ravel())
 
@@ -159,8 +186,13 @@ def test_read_modify_write(rng, name, operation):
         if operation == "MAX_0_ADD":
             expected[wide(expected) < 0] = 0
     code = {"f32": "FP32", "f16": "FP16", "bf16": "BF16"}.get(name, DTYPES[name].name.upper())
-    run(f"v_{name}_st_tnsr_rmw((int5){{0, row}}, y, v_{name}_ld_tnsr_b((int5){{0, row}}, value), RMW_SET | RMW_OP_{operation} | RMW_DT_{code});",
-        len(y), y=y, value=value)  # fmt: skip
+    run(
+        f"""v_{name}_st_tnsr_rmw((int5){{0, row}}, y, v_{name}_ld_tnsr_b((int5){{0, row}}, value),
+            RMW_SET | RMW_OP_{operation} | RMW_DT_{code});""",
+        len(y),
+        y=y,
+        value=value,
+    )
     assert_same(y, expected)
 
 
@@ -168,7 +200,8 @@ def test_read_modify_write(rng, name, operation):
 def test_overlapping_updates_from_all_cores_lose_nothing(arch):
     y = np.zeros(200, np.int32)
     run(
-        "v_i32_st_tnsr_rmw((int5){row % 100}, y, 1, MkRMW(e_rmw_int32, e_rmw_add, e_rmw_atomic, e_tnsr_dt_srf));",
+        """v_i32_st_tnsr_rmw((int5){row % 100}, y, 1, MkRMW(e_rmw_int32, e_rmw_add, e_rmw_atomic,
+            e_tnsr_dt_srf));""",
         200_000,
         arch,
         y=y,
@@ -179,9 +212,14 @@ def test_overlapping_updates_from_all_cores_lose_nothing(arch):
 def test_addresses_use_the_element_size_of_the_tensor(rng):
     x = rng.integers(0, 2**16, 101, np.uint16)
     out = np.zeros((2, 64), np.uint32)
-    run("""v_u32_st_tnsr((int5){0, 0}, out, v_u32_ld_tnsr_b((int5){3}, x));
+    run(
+        """v_u32_st_tnsr((int5){0, 0}, out, v_u32_ld_tnsr_b((int5){3}, x));
         s_u32_st_g(gen_addr((int5){0, 1}, out), s_u32_ld_g(gen_addr((int5){99}, x)));
-        s_u32_st_g(gen_addr((int5){1, 1}, out), s_u32_ld_g(gen_addr((int5){100}, x)));""", pads={"x": 5}, x=x, out=out)  # fmt: skip
+        s_u32_st_g(gen_addr((int5){1, 1}, out), s_u32_ld_g(gen_addr((int5){100}, x)));""",
+        pads={"x": 5},
+        x=x,
+        out=out,
+    )
     assert_same(out[0], np.concatenate([x[3:], np.full(30, 5, np.uint16)]).view(np.uint32))
     assert out[1, :2].tolist() == [x[99:].copy().view(np.uint32)[0], 0x00050005]
 
@@ -213,7 +251,8 @@ def test_descriptors():
 def test_pointers_can_be_dereferenced_and_passed_around():
     x = np.arange(10, dtype=np.int32)
     prefix = "void advance(__global__ int** p, int i) { *p = gen_addr((int5){i}, 1); }"
-    before = "__global__ int* p = 0; int sum = *p; for (int i = 3; i < 12; i += 2) { advance(&p, i); sum += *p; *p = -1; }"
+    before = """__global__ int* p = 0; int sum = *p; for (int i = 3; i < 12; i += 2) { advance(&p, i);
+        sum += *p; *p = -1; }"""
     assert value_of("sum", "i32", before, prefix=prefix, x=x) == 3 + 5 + 7 + 9
     assert x.tolist() == [0, 1, 2, -1, 4, -1, 6, -1, 8, -1]
 

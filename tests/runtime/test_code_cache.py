@@ -9,7 +9,8 @@ from harness import python
 
 FILL = """
 y = np.zeros({length}, np.int32)
-trencadis.kernel_from_source("void main(tensor y) {{ v_i32_st_tnsr((int5){{0}}, y, {value}); }}")(y, index_space=1)
+kernel = trencadis.kernel_from_source("void main(tensor y) {{ v_i32_st_tnsr((int5){{0}}, y, {value}); }}")
+kernel(y, index_space=1)
 print(y.sum())"""
 
 
@@ -89,10 +90,13 @@ def test_the_cache_can_be_turned_off(tmp_path):
 
 
 def test_growing_shapes_stop_compiling_after_eight_versions(tmp_path):
-    python("""
+    python(
+        """
 kernel = trencadis.kernel_from_source("void main(tensor y, int n) { v_i32_st_tnsr((int5){0}, y, n); }")
 for n in range(1, 50):
     y = np.zeros(n, np.int32)
     kernel(y, n, index_space=1)
-    assert y.sum() == n * n""", env=os.environ | {"TRENCADIS_CACHE_DIR": str(tmp_path)})  # fmt: skip
+    assert y.sum() == n * n""",
+        env=os.environ | {"TRENCADIS_CACHE_DIR": str(tmp_path)},
+    )
     assert len(list(tmp_path.iterdir())) == 9

@@ -14,7 +14,8 @@ ENDLESS = {
     "empty": "for (;;) {}",
     "goto": "if (start[0] & 1) goto b; a: n++; b: n ^= 5; s_i32_st_g(gen_addr((int5){0}, y), n); goto a;",
     "on a later member only": "while (start[0] + get_index_space_size()[0] == 64) {}",
-    "nested": "for (unsigned i = 0; i < -1u; i++) for (unsigned j = 0; j < -1u; j++) v_i32_st_tnsr((int5){n++}, y, j);",
+    "nested": """for (unsigned i = 0; i < -1u; i++) for (unsigned j = 0; j < -1u;
+        j++) v_i32_st_tnsr((int5){n++}, y, j);""",
 }
 
 
@@ -24,8 +25,13 @@ def endless_source(body):
 
 def interrupt(words, once_busy_for=0.5):
     """Starts a command, and presses Ctrl-C when it has printed a line and then used some CPU time."""
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:  # fmt: skip
+    with subprocess.Popen(
+        words,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         try:
             process.stdout.readline()
             time.sleep(once_busy_for)

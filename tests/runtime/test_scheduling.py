@@ -1,4 +1,4 @@
-"""The same kernels at many shapes, so that every way of splitting, specialising and streaming gives one result."""
+"""The same kernels at many shapes: every way of splitting, specialising and streaming gives one result."""
 
 import math
 
@@ -113,7 +113,8 @@ def test_work_that_members_share_is_not_repeated_for_each():
           const int5 start = get_index_space_offset(), end = start + get_index_space_size();
           int sum = 0;
           for (int i = 0; i < start[0]; i++) sum += s_i32_ld_g(gen_addr((int5){i}, x));
-          for (int i = start[0]; i < end[0]; i++) s_i32_st_g(gen_addr((int5){i}, y), sum += s_i32_ld_g(gen_addr((int5){i}, x)));
+          for (int i = start[0]; i < end[0]; i++) s_i32_st_g(gen_addr((int5){i}, y),
+              sum += s_i32_ld_g(gen_addr((int5){i}, x)));
           v_i32_st_tnsr_rmw((int5){0}, boxes, 1, RMW_SET | RMW_DT_INT32);
         }""")(np.ones(100_000, np.int32), y := np.zeros(100_000, np.int32), boxes, index_space=100_000)
     assert (y == np.arange(1, 100_001)).all()
@@ -156,6 +157,11 @@ def test_offsets_past_4_gib():
     # Untouched pages cost no memory.
     x, y = (np.zeros((5, 2**28 + 64), np.float32) for _ in range(2))
     x[4, -64:] = np.arange(64)
-    run("v_f32_st_tnsr((int5){1 << 28, row}, y, v_f32_ld_tnsr_b((int5){1 << 28, row}, x) + v_f32_ld_g(gen_addr((int5){(1 << 28) + 9, row}, x)));",
-        5, x=x, y=y)  # fmt: skip
+    run(
+        """v_f32_st_tnsr((int5){1 << 28, row}, y, v_f32_ld_tnsr_b((int5){1 << 28, row},
+            x) + v_f32_ld_g(gen_addr((int5){(1 << 28) + 9, row}, x)));""",
+        5,
+        x=x,
+        y=y,
+    )
     assert y[4, -64:].tolist() == list(range(9, 73))

@@ -12,8 +12,17 @@ from reference import DTYPES, assert_same, lanes, name_of
 ROOT = Path(__file__).resolve().parents[2]
 SDK = Path(trencadis.__file__).resolve().parents[2]
 
-STEMS = {"f32": "float", "bf16": "bfloat", "f16": "half", "i32": "int", "u32": "uint", "i16": "short",
-         "u16": "ushort", "i8": "char", "u8": "uchar"}  # fmt: skip
+STEMS = {
+    "f32": "float",
+    "bf16": "bfloat",
+    "f16": "half",
+    "i32": "int",
+    "u32": "uint",
+    "i16": "short",
+    "u16": "ushort",
+    "i8": "char",
+    "u8": "uchar",
+}
 
 COPY = """
 void main(tensor x, tensor y) {

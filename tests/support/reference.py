@@ -7,10 +7,16 @@ import ml_dtypes
 import numpy as np
 
 DTYPES = {
-    "f32": np.dtype(np.float32), "bf16": np.dtype(ml_dtypes.bfloat16), "f16": np.dtype(np.float16),
-    "i32": np.dtype(np.int32), "u32": np.dtype(np.uint32), "i16": np.dtype(np.int16),
-    "u16": np.dtype(np.uint16), "i8": np.dtype(np.int8), "u8": np.dtype(np.uint8),
-}  # fmt: skip
+    "f32": np.dtype(np.float32),
+    "bf16": np.dtype(ml_dtypes.bfloat16),
+    "f16": np.dtype(np.float16),
+    "i32": np.dtype(np.int32),
+    "u32": np.dtype(np.uint32),
+    "i16": np.dtype(np.int16),
+    "u16": np.dtype(np.uint16),
+    "i8": np.dtype(np.int8),
+    "u8": np.dtype(np.uint8),
+}
 NUMBERS = list(DTYPES)
 FLOATS = NUMBERS[:3]
 INTEGERS = NUMBERS[3:]

@@ -30,9 +30,14 @@ def assert_adds(path):
 
 @pytest.mark.parametrize(
     "line",
-    ["trencadis compile add.c", "tpc-clang add.c", "tpc-clang -Wall -Werror -march=gaudi -O2 -I /nowhere -Inear ./add.c -c",
-     "tpc-clang --triple=tpc -mcpu=gaudi3 -O0 -g -vlm 64 -reg-mem-count -mllvm -x -D A=1 -x c++ -c add.c -o add.o"],
-)  # fmt: skip
+    [
+        "trencadis compile add.c",
+        "tpc-clang add.c",
+        "tpc-clang -Wall -Werror -march=gaudi -O2 -I /nowhere -Inear ./add.c -c",
+        """tpc-clang --triple=tpc -mcpu=gaudi3 -O0 -g -vlm 64 -reg-mem-count -mllvm -x -D A=1 -x c++ -c
+            add.c -o add.o""",
+    ],
+)
 def test_objects(folder, line):
     tool(line)
     assert_adds("add.o")
@@ -87,11 +92,16 @@ def test_version_and_help(name):
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("tpc-clang broken.c -o add.o", "broken.c:1:15: error"), ("tpc-clang add.c -march=goya", "unknown generation"),
-     ("tpc-clang add.c -ffast-math", "unknown option '-ffast-math'"), ("tpc-clang add.c -o", "-o needs a value"),
-     ("tpc-clang add.c -o add.c", "would replace"), ("tpc-llvm-objdump -d add.c", "add.c: this is not a kernel object"),
-     ("trencadis compile add.c --target sm_90 -o add.o", "unknown target 'sm_90'; choose from native")],
-)  # fmt: skip
+    [
+        ("tpc-clang broken.c -o add.o", "broken.c:1:15: error"),
+        ("tpc-clang add.c -march=goya", "unknown generation"),
+        ("tpc-clang add.c -ffast-math", "unknown option '-ffast-math'"),
+        ("tpc-clang add.c -o", "-o needs a value"),
+        ("tpc-clang add.c -o add.c", "would replace"),
+        ("tpc-llvm-objdump -d add.c", "add.c: this is not a kernel object"),
+        ("trencadis compile add.c --target sm_90 -o add.o", "unknown target 'sm_90'; choose from native"),
+    ],
+)
 def test_a_failure_leaves_the_old_output(folder, line, message):
     (folder / "broken.c").write_text("void main() { oops; }")
     (folder / "add.o").write_bytes(b"precious")
@@ -101,10 +111,14 @@ def test_a_failure_leaves_the_old_output(folder, line, message):
 
 @pytest.mark.parametrize(
     ("damage", "message"),
-    [(lambda data: data[:-1], "damaged or cut short"), (lambda data: data[:20], "damaged or cut short"),
-     (lambda data: data[:900] + bytes([data[900] ^ 1]) + data[901:], "checksum"), (lambda data: b"", "not a kernel object"),
-     (lambda data: b"\x7fELF" + data, "compile the kernel's source with this SDK's tpc-clang")],
-)  # fmt: skip
+    [
+        (lambda data: data[:-1], "damaged or cut short"),
+        (lambda data: data[:20], "damaged or cut short"),
+        (lambda data: data[:900] + bytes([data[900] ^ 1]) + data[901:], "checksum"),
+        (lambda data: b"", "not a kernel object"),
+        (lambda data: b"\x7fELF" + data, "compile the kernel's source with this SDK's tpc-clang"),
+    ],
+)
 def test_damaged_objects(folder, damage, message):
     (folder / "add.o").write_bytes(damage(trencadis.kernel("add.c").object))
     assert message in tool("trencadis run add.o --index-space 1", status=2).stderr

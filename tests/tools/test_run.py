@@ -39,10 +39,16 @@ def assert_refused(folder, result, message):
 
 @pytest.mark.parametrize(
     "contents",
-    [saved(X), saved(np.asfortranarray(X)), saved(X.astype(">f4")), saved(X, version=(2, 0)), saved(X, version=(3, 0)),
-     saved(X).replace(b"(8, 100), }  ", b"(8L, 100L), }").replace(b"'", b'"', 8)],
+    [
+        saved(X),
+        saved(np.asfortranarray(X)),
+        saved(X.astype(">f4")),
+        saved(X, version=(2, 0)),
+        saved(X, version=(3, 0)),
+        saved(X).replace(b"(8, 100), }  ", b"(8L, 100L), }").replace(b"'", b'"', 8),
+    ],
     ids=["plain", "fortran", "big-endian", "version 2", "version 3", "python 2"],
-)  # fmt: skip
+)
 def test_every_way_of_saving_an_array_gives_one_result(folder, contents):
     (folder / "x.npy").write_bytes(contents)
     trencadis_run()
@@ -51,10 +57,14 @@ def test_every_way_of_saving_an_array_gives_one_result(folder, contents):
 
 @pytest.mark.parametrize(
     ("name", "contents"),
-    [("crlf.c", SCALE.replace("\n", "\r\n").encode()), ("mark.c", SCALE.encode("utf-8-sig")),
-     ("a folder/it's a kernel.c", SCALE.encode()), ("latin.c", ("// caf\xe9\n" + SCALE.rstrip()).encode("latin-1")),
-     ("includes.c", b'#include "scale.c"')],
-)  # fmt: skip
+    [
+        ("crlf.c", SCALE.replace("\n", "\r\n").encode()),
+        ("mark.c", SCALE.encode("utf-8-sig")),
+        ("a folder/it's a kernel.c", SCALE.encode()),
+        ("latin.c", ("// caf\xe9\n" + SCALE.rstrip()).encode("latin-1")),
+        ("includes.c", b'#include "scale.c"'),
+    ],
+)
 def test_every_way_of_saving_a_source_gives_one_result(folder, name, contents):
     (folder / name).parent.mkdir(exist_ok=True)
     (folder / name).write_bytes(contents)
@@ -154,15 +164,21 @@ def test_bad_usage(folder, old, new, message):
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        (saved(X)[:-1], "cut short"), (saved(X)[:140], "cut short"), (saved(X)[:40], "cut short"), (b"", "not a .npy file"),
+        (saved(X)[:-1], "cut short"),
+        (saved(X)[:140], "cut short"),
+        (saved(X)[:40], "cut short"),
+        (b"", "not a .npy file"),
         (saved(X).replace(b"(8, 100), }" + b" " * 10, b"(8000000000, 1000), }"), "cut short"),
-        (saved(X).replace(b"'shape'", b"'shapo'"), "header is damaged"), (b"PK\x03\x04 and so on", "zip archive"),
-        (saved(X.astype(np.float64)), "FILE:f32"), (saved(X.astype(DTYPES["bf16"])), "FILE:bf16"),
-        (saved(X.astype(complex)), "cannot use its type"), (saved(np.array([None])), "cannot use its type"),
+        (saved(X).replace(b"'shape'", b"'shapo'"), "header is damaged"),
+        (b"PK\x03\x04 and so on", "zip archive"),
+        (saved(X.astype(np.float64)), "FILE:f32"),
+        (saved(X.astype(DTYPES["bf16"])), "FILE:bf16"),
+        (saved(X.astype(complex)), "cannot use its type"),
+        (saved(np.array([None])), "cannot use its type"),
         (saved(np.zeros(3, [("a", "f4")])), "named fields"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
-)  # fmt: skip
+)
 def test_bad_arrays(folder, contents, message):
     (folder / "x.npy").write_bytes(contents)
     result = trencadis_run(status=2)

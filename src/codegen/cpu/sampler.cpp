@@ -21,7 +21,6 @@ class Substitution : public llvm::SCEVRewriteVisitor<Substitution> {
   Substitution(llvm::ScalarEvolution& evolution, const Sampler::Box& box)
       : SCEVRewriteVisitor(evolution), box_(box) {}
 
-  // NOLINTBEGIN(readability-identifier-naming): LLVM's names.
   const SCEV* visitAddRecExpr(const llvm::SCEVAddRecExpr* recurrence) {
     return visit(recurrence->getStart());
   }
@@ -37,7 +36,6 @@ class Substitution : public llvm::SCEVRewriteVisitor<Substitution> {
                          static_cast<Field>(immediate(*llvm::cast<llvm::CallInst>(value), 1)) == Field::size;
     return is_size ? SE.getConstant(value->getType(), typical_size) : unknown;
   }
-  // NOLINTEND(readability-identifier-naming)
 
  private:
   const Sampler::Box& box_;

@@ -105,8 +105,7 @@ void add_stop_checks(llvm::Function& entry) {
     for (const auto& [from, to] : back_edges) {
       const bool is_loop = analyses.dominators.dominates(to, from);
       const std::int64_t cost = is_loop ? loop_costs.lookup(to) : instructions_between_checks / 16;
-      if (cost != 0)
-        checks[const_cast<llvm::BasicBlock*>(to)] = cost;  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+      if (cost != 0) checks[const_cast<llvm::BasicBlock*>(to)] = cost;
     }
   }
   if (checks.empty()) return;

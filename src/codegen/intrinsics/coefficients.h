@@ -18,7 +18,6 @@ inline constexpr std::array tanh{-0.33333284F, 0.13331486F, -0.053743172F, 0.020
 inline constexpr float tanh_reach = 0.625F;
 
 /// The three coefficients of sin(x) / x and then of cos(x), each in 64 intervals between 0 and 1.
-// NOLINTBEGIN(modernize-use-std-numbers)
 inline constexpr std::array<std::array<float, 128>, 3> sin_cos_table{
     {{1.0F,        0.9999593F,  0.9998372F,  0.99963385F, 0.99934906F, 0.9989831F,  0.9985358F,  0.99800736F,
       0.99739784F, 0.9967074F,  0.995936F,   0.99508375F, 0.99415094F, 0.99313754F, 0.9920438F,  0.9908698F,
@@ -77,6 +76,5 @@ inline constexpr std::array<std::array<float, 128>, 3> sin_cos_table{
       -0.3635587F,   -0.35695848F, -0.35230708F, -0.346809F,   -0.34141776F, -0.3352724F,   -0.3286135F,
       -0.32348478F,  -0.31748968F, -0.31019008F, -0.30529195F, -0.2979029F,  -0.2922462F,   -0.28647673F,
       -0.28019688F,  -0.27293575F}}};
-// NOLINTEND(modernize-use-std-numbers)
 
 }  // namespace trencadis::codegen::coefficients

@@ -1,6 +1,7 @@
 #include "runtime/cpu/services.h"
 
 #include <immintrin.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -17,7 +18,12 @@
 namespace trencadis::runtime::cpu {
 namespace {
 
-thread_local std::shared_ptr<void> idle_scratch;
+/// Each thread's scratch between launches. Unlike a `thread_local`, it still works in a static destructor.
+pthread_key_t idle_scratch;
+
+[[gnu::constructor]] void make_scratch_key() {
+  pthread_key_create(&idle_scratch, [](void* memory) { delete static_cast<std::shared_ptr<void>*>(memory); });
+}
 
 class alignas(64) SpinLock {
  public:
@@ -44,7 +50,6 @@ std::pair<SpinLock*, SpinLock*> locks_for(std::uintptr_t address) {
 /// One conversion, without its `%`. Length letters are dropped, since every argument is one word.
 void print_conversion(std::string_view flags, char letter, std::uint32_t argument) {
   const std::string format = std::format("%{}{}", flags, letter);
-  // NOLINTBEGIN(cppcoreguidelines-pro-type-vararg)
   if (std::string_view("fFeEgGaA").find(letter) != std::string_view::npos) {
     const FloatMode keeps_denormals(0x1f80);
     const volatile float number = std::bit_cast<float>(argument);
@@ -52,7 +57,6 @@ void print_conversion(std::string_view flags, char letter, std::uint32_t argumen
   } else {
     std::printf(format.c_str(), argument);
   }
-  // NOLINTEND(cppcoreguidelines-pro-type-vararg)
 }
 
 }  // namespace
@@ -65,9 +69,14 @@ std::shared_ptr<void> map_pages(std::size_t bytes) {
   return {pages, [bytes](void* start) { ::munmap(start, bytes); }};
 }
 
-Scratch::Scratch()
-    : memory_(idle_scratch ? std::move(idle_scratch) : map_pages(codegen::cpu::scratch_bytes)) {}
-Scratch::~Scratch() { idle_scratch = std::move(memory_); }
+Scratch::Scratch() : memory_(static_cast<std::shared_ptr<void>*>(pthread_getspecific(idle_scratch))) {
+  if (!memory_) memory_ = std::make_unique<std::shared_ptr<void>>(map_pages(codegen::cpu::scratch_bytes));
+  pthread_setspecific(idle_scratch, nullptr);
+}
+
+Scratch::~Scratch() {
+  if (pthread_getspecific(idle_scratch) == nullptr) pthread_setspecific(idle_scratch, memory_.release());
+}
 
 FloatMode::FloatMode(unsigned mode) : previous_(_mm_getcsr()) { _mm_setcsr(mode); }
 FloatMode::~FloatMode() { _mm_setcsr(previous_); }

@@ -19,10 +19,10 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
-  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory_.get()); }
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory_->get()); }
 
  private:
-  std::shared_ptr<void> memory_;
+  std::unique_ptr<std::shared_ptr<void>> memory_;
 };
 
 /// Sets the thread's floating-point mode for as long as this lives, and then restores it, flags and all.
