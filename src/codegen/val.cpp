@@ -90,7 +90,7 @@ Val operator-(Val a) { return a.is_float() ? a.with(a.builder().CreateFNeg(a)) :
 Val compare(CmpInst::Predicate predicate, Val a, Rhs b) {
   if (!a.is_float()) return a.with(a.builder().CreateICmp(predicate, a, b.beside(a)));
   return emit(a.builder(), Primitive::fcmp, CmpInst::makeCmpResultType(a.type()),
-              {a, b.beside(a), word(a.builder(), predicate)});
+              {a, b.beside(a), word(a.builder(), static_cast<unsigned>(predicate))});
 }
 
 Val less(Val a, Rhs b) { return compare(a.is_float() ? CmpInst::FCMP_OLT : CmpInst::ICMP_SLT, a, b); }
