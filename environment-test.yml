@@ -5,7 +5,7 @@ dependencies:
   - clang-tools=22.1.0
   - gtest=1.17
   - gmock=1.17
-  - onednn=3.13.4=threadpool_*
+  - onednn ==3.13.4 threadpool_*
   - pytorch-cpu=2.14.1
   - ml_dtypes=0.5.4
   - pytest=9.1
