@@ -79,6 +79,18 @@ class Dialect final : public DynamicRecursiveASTVisitor {
     }
   }
 
+  /// Stock Clang would set the first lanes and clear the rest, where the author surely meant a broadcast.
+  void check_braces(const InitListExpr& list) {
+    if (!list.getType()->isVectorType() || context_.getTypeSize(list.getType()) != vector_bytes * 8) return;
+    for (const Expr* lane : list.inits()) {
+      bool is_set = true;
+      const bool copies_vector = lane->getType()->isVectorType();
+      if (copies_vector || (lane->EvaluateAsBooleanCondition(is_set, context_) && !is_set)) continue;
+      report(sema_, list.getBeginLoc(), "a vector's braces may hold only zeros; leave them out to broadcast");
+      return;
+    }
+  }
+
   void rewrite_initializer(VarDecl& variable) {
     Stmt* initializer = variable.getInit();
     if (initializer == nullptr) return;
@@ -105,6 +117,7 @@ class Dialect final : public DynamicRecursiveASTVisitor {
       return;
     }
     for (Stmt*& child : statement->children()) rewrite(child);
+    if (const auto* list = dyn_cast<InitListExpr>(statement)) check_braces(*list);
     if (auto* conversion = dyn_cast<CastExpr>(statement)) {
       if (isa<ExplicitCastExpr>(conversion)) check_type(conversion->getType(), conversion->getExprLoc());
       if (conversion->getCastKind() == CK_FloatingToIntegral) round_constant_operand(*conversion);

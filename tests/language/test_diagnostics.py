@@ -20,6 +20,8 @@ from harness import run
         ),
         ("get_dim_size(x, 0, 1);", 1, "too many arguments"),
         ("v_f32_add_b((int5){0}, 1);", 13, "incompatible type 'float64'"),
+        ("float64 v = {1};", 13, "braces may hold only zeros"),
+        ("int64 v[2] = {{0, 0}, {0, x + 1}};", 23, "braces may hold only zeros"),
         ("double d;", 8, "no type 'double'"),
         ("long long d;", 11, "no type 'long long'"),
         ("int a[x + 1];", 6, "variable length"),
