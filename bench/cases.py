@@ -154,7 +154,7 @@ def cases(size: str, shape: tuple[int, int] | None = None) -> Iterator[Case]:
     rows, columns = shape or SIZES[size]
     yield from streaming_cases(rows, columns)
     yield from compound_cases(rows, columns)
-    order = rows if shape else MATRIX_SIZES[size]
+    order = math.isqrt(rows * columns) if shape else MATRIX_SIZES[size]
     a, b, c = (torch.randn(order, order) for _ in range(3))
     yield Case(
         "matmul", "matmul", blocks(c, 64, 6), [a, b], c, lambda p, q: p @ q, [lambda: torch.mm(a, b, out=c)]

@@ -145,10 +145,7 @@ def main() -> None:
         report["first_result"] = firsts = first_results()
         print("\nsource to first result, seconds:")
         for first in firsts:
-            print(
-                f"""{first["kernel"]:14}Trencadis {first["trencadis"]:.3f},
-                    torch.compile {first["compiled"]:.2f}"""
-            )
+            print("{kernel:14}Trencadis {trencadis:.3f}, torch.compile {compiled:.2f}".format_map(first))
     options.json.write_text(json.dumps(report, indent=2))
 
 
