@@ -1,4 +1,4 @@
-"""Fits the maths library's polynomials and tables, and prints src/codegen/intrinsics/coefficients.h."""
+"""Fits the maths library's polynomials and tables, and prints src/codegen/maths/coefficients.h."""
 
 from collections.abc import Callable
 
@@ -44,6 +44,24 @@ def table(function: Function, intervals: int) -> list[list[float]]:
     return [quadratic(index / intervals) for index in range(intervals)]
 
 
+def odd(function: Function, reach: float, terms: int) -> list[float]:
+    """P, where the function is x + x^3 P(x^2), for the least relative error."""
+    return fit(lambda s: (function(s**0.5) / s**0.5 - 1) / s, 0, reach**2, terms, lambda s: s)
+
+
+def two_over_pi(words: int) -> str:
+    """The whole part and then the fraction, 32 bits at a time. Pi comes from Machin's formula."""
+    one = 1 << (64 * words)
+
+    def atan_of_inverse(n: int) -> int:
+        return sum((2 - k % 4) * (one // n**k // k) for k in range(1, 32 * words, 2))
+
+    digits = (2 * one << (32 * (words - 1))) // (16 * atan_of_inverse(5) - 4 * atan_of_inverse(239))
+    return (
+        "{" + ", ".join(f"{digits >> (32 * word) & 0xFFFFFFFF:#x}U" for word in reversed(range(words))) + "}"
+    )
+
+
 def braces(values: list[float]) -> str:
     return "{" + ", ".join(f"{np.float32(value)!s}F" for value in values) + "}"
 
@@ -54,7 +72,8 @@ def main() -> None:
     log = fit(
         lambda f: (np.log1p(f) - f) / f**2, 0.5**0.5 - 1, 2**0.5 - 1, 9, lambda f: f**2 / np.abs(np.log1p(f))
     )
-    tanh = fit(lambda s: (np.tanh(s**0.5) / s**0.5 - 1) / s, 0, TANH_REACH**2, 5, lambda s: s)
+    eighth = np.pi / 4 * 1.001
+    cos = fit(lambda s: (np.cos(s**0.5) - 1) / s, 0, eighth**2, 4, lambda s: s)
     rows = table(lambda x: np.sinc(x / np.pi), 64) + table(np.cos, 64)
     columns = ",\n".join(braces(list(column)) for column in zip(*rows, strict=True))
     print(f"""#pragma once
@@ -71,9 +90,20 @@ inline constexpr std::array exp{braces(exp)};
 /// (log(1 + f) - f) / f^2
 inline constexpr std::array log{braces(log)};
 
-/// (tanh(x) - x) / x^3, in powers of x^2, for x below `tanh_reach`.
-inline constexpr std::array tanh{braces(tanh)};
+/// (f(x) - x) / x^3, in powers of x^2, up to `tanh_reach`, 1, pi / 4, pi / 4, 1/2 and 1.
+inline constexpr std::array tanh{braces(odd(np.tanh, TANH_REACH, 5))};
+inline constexpr std::array sinh{braces(odd(np.sinh, 1, 4))};
+inline constexpr std::array sin{braces(odd(np.sin, eighth, 3))};
+inline constexpr std::array tan{braces(odd(np.tan, eighth, 7))};
+inline constexpr std::array asin{braces(odd(np.arcsin, 0.5, 5))};
+inline constexpr std::array atan{braces(odd(np.arctan, 1, 9))};
 inline constexpr float tanh_reach = {TANH_REACH}F;
+
+/// (cos(x) - 1) / x^2, in powers of x^2, up to pi / 4.
+inline constexpr std::array cos{braces(cos)};
+
+/// The whole part of 2 / pi, and then its fraction.
+inline constexpr std::array two_over_pi{two_over_pi(8)};
 
 /// The three coefficients of sin(x) / x and then of cos(x), each in 64 intervals between 0 and 1.
 inline constexpr std::array<std::array<float, 128>, 3> sin_cos_table{{{{{columns}}}}};

@@ -54,10 +54,16 @@ enum class Family : std::uint8_t {
 /// The values of Intrinsic::variant, for the families that have any.
 enum class Relation : std::uint8_t { eq, neq, less, leq, grt, geq };
 enum class Half : std::uint8_t { both, low, high };
-enum class Reduction : std::uint8_t { add, mul, min, max };
+enum class Reduction : std::uint8_t { add, mul, min, max, argmin, argmax };
 enum class Coefficients : std::uint8_t { plain, first, rest };
 enum class RoundingRegister : std::uint8_t { arithmetic, convert };
-enum class Special : std::uint8_t { exp, log, tanh, sigmoid, sqrt, rsqrt, reciprocal, div };
+// clang-format off
+enum class Special : std::uint8_t {
+  exp, pow2, expm1, log, log2, sigmoid, sqrt, rsqrt, reciprocal,
+  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh,
+  div, pow, mod,  // These have two operands.
+};
+// clang-format on
 
 struct Operand {
   std::string_view name;

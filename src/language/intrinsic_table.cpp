@@ -73,7 +73,8 @@ class Table {
     add_local_access();
     add_descriptors_and_registers();
     add_tables();
-    add_library();
+    add_reductions();
+    add_functions();
   }
 
   std::vector<Intrinsic> take() { return std::move(intrinsics_); }
@@ -430,42 +431,63 @@ class Table {
     }
   }
 
-  void add_library() {
-    static constexpr std::array reductions{"add", "mul", "min", "max"};
+  void add_reductions() {
+    static constexpr std::array reductions{"add", "mul", "min", "max", "argmin", "argmax"};
     for (const DType t : numbers) {
       for (unsigned r = 0; r < reductions.size(); ++r) {
+        const bool gives_index = static_cast<Reduction>(r) >= Reduction::argmin;
+        const ValueType result = gives_index ? pair(unsigned_like(t), t) : vector(t);
         for (const char* form : {"reduce", "reduce_nolut"}) {
           add({vector_name(t, std::format("{}_{}", form, reductions[r])),
                Family::reduce,
                t,
-               vector(t),
+               result,
                {{"a", vector(t)}},
                Tail::none},
               r);
         }
       }
     }
+  }
 
-    // The `_fast` and `_cephes` names save table space and special cases on a card. Here all are precise.
-    for (const auto& [stem, function] : {std::pair{"exp", Special::exp},
-                                         {"exp_cephes", Special::exp},
-                                         {"log", Special::log},
-                                         {"tanh", Special::tanh},
-                                         {"sigmoid", Special::sigmoid},
-                                         {"sqrt", Special::sqrt},
-                                         {"rsqrt", Special::rsqrt},
-                                         {"reciprocal", Special::reciprocal},
-                                         {"div", Special::div}}) {
+  /// The `_fast` and `_cephes` names save table space and special cases on a card. Here all are precise.
+  void add_functions() {
+    static constexpr std::array stems{"exp",   "pow2",  "expm1",      "log",  "log2", "sigmoid",
+                                      "sqrt",  "rsqrt", "reciprocal", "sin",  "cos",  "tan",
+                                      "asin",  "acos",  "atan",       "sinh", "cosh", "tanh",
+                                      "asinh", "acosh", "atanh",      "div",  "pow",  "mod"};
+    static_assert(stems.size() == static_cast<std::size_t>(Special::mod) + 1);
+    for (unsigned function = 0; function < stems.size(); ++function) {
       for (const DType t : floats) {
         std::vector<Operand> operands{{"a", vector(t)}};
-        if (function == Special::div) operands.push_back({"b", vector(t)});
-        for (const auto& [prefix, suffix] : {std::pair{"v_", ""}, {"v_", "_fast"}, {"", ""}}) {
-          add({std::format("{}{}{}_{}", prefix, stem, suffix, name_of(t)), Family::special, t, vector(t),
-               operands, Tail::none},
+        if (static_cast<Special>(function) >= Special::div) operands.push_back({"b", vector(t)});
+        for (const auto& [prefix, suffix] : {std::pair{"v_", ""},
+                                             {"v_", "_fast"},
+                                             {"v_", "_cephes"},
+                                             {"v_", "_cephes_fast"},
+                                             {"", ""},
+                                             {"", "_cephes"}}) {
+          add({std::format("{}{}{}_{}", prefix, stems[function], suffix, name_of(t)), Family::special, t,
+               vector(t), operands, Tail::none},
               function);
         }
       }
     }
+    // The last operand of each follows from the others, and is not needed here.
+    add({"v_tanh_fast_abs_in_f32",
+         Family::special,
+         f32,
+         vector(f32),
+         {{"a", vector(f32)}, {"abs_a", vector(f32)}},
+         Tail::none},
+        Special::tanh);
+    add({"s_div_fast_f32",
+         Family::special,
+         f32,
+         scalar(f32),
+         {{"a", scalar(f32)}, {"b", scalar(f32)}, {"reciprocal", scalar(f32)}},
+         Tail::none},
+        Special::div);
   }
 
   std::vector<Intrinsic> intrinsics_;

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from harness import check
-from reference import NUMBERS, awkward, bits, flushed, fused, lanes, width
+from reference import DTYPES, NUMBERS, awkward, bits, flushed, fused, lanes, width
 
 WIDTHS = ["f32", "bf16", "u8"]
 
@@ -122,3 +122,14 @@ def test_float_sums_pair_lanes_in_a_fixed_order(rng, name, order):
     for distance in order:
         total = fused(flushed(total), 1.0, flushed(total[:, np.arange(lanes(name)) ^ distance]), name)
     check(f"v_{name}_reduce_add(a)", total, a=a)
+
+
+@pytest.mark.parametrize("which", ["argmin", "argmax"])
+@pytest.mark.parametrize("name", NUMBERS)
+def test_the_first_extreme_lane_is_found(rng, name, which):
+    a = np.concatenate([awkward(rng, name), rng.integers(-3, 4, (8, lanes(name))).astype(DTYPES[name])])
+    a[np.isnan(a)] = 1
+    lane = getattr(flushed(a), which)(1, keepdims=True)
+    call = f"v_{name}_reduce_{which}(a)"
+    check(f"{call}.v1", np.broadcast_to(lane.astype(bits(a).dtype), a.shape), a=a)
+    check(f"{call}.v2", np.broadcast_to(np.take_along_axis(a, lane, 1), a.shape), a=a)

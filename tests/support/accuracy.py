@@ -14,15 +14,33 @@ FUNCTIONS = {
     "sqrt": (np.sqrt, 0.5),
     "rsqrt": (lambda x: 1 / np.sqrt(x), 1.5),
     "reciprocal": (lambda x: 1 / x, 0.5),
+    "pow2": (np.exp2, 1.5),
+    "expm1": (np.expm1, 2.0),
+    "log2": (np.log2, 1.5),
+    "sin": (np.sin, 2.0),
+    "cos": (np.cos, 2.0),
+    "tan": (np.tan, 3.5),
+    "asin": (np.arcsin, 2.5),
+    "acos": (np.arccos, 1.5),
+    "atan": (np.arctan, 2.0),
+    "sinh": (np.sinh, 2.0),
+    "cosh": (np.cosh, 2.0),
+    "asinh": (np.arcsinh, 2.0),
+    "acosh": (np.arccosh, 2.5),
+    "atanh": (np.arctanh, 2.5),
 }
 
 
 def worst_error(function, x, spelling="v_{function}_{name}"):
-    """In units in the last place of the exact result. Special values must be right outright."""
-    name = name_of(x)
-    info = ml_dtypes.finfo(x.dtype)
-    exact = FUNCTIONS[function][0](flushed(x))
-    actual = wide(evaluate(spelling.format(function=function, name=name) + "(x)", x, x=x))
+    actual = evaluate(spelling.format(function=function, name=name_of(x)) + "(x)", x, x=x)
+    return error_of(actual, FUNCTIONS[function][0](flushed(x)))
+
+
+def error_of(actual, exact):
+    """The worst, in units in the last place of the exact result. Special values must be right outright."""
+    name = name_of(actual)
+    info = ml_dtypes.finfo(actual.dtype)
+    actual = wide(actual)
     nearest = wide(round_float(exact, name))
     assert (np.isnan(actual) == np.isnan(exact)).all()
     assert (np.signbit(actual) == np.signbit(exact))[~np.isnan(exact)].all()

@@ -2,6 +2,7 @@
 // from one dual group to another.
 
 #include "codegen/intrinsics/call.h"
+#include "kernel/float_format.h"
 
 namespace trencadis::codegen {
 namespace {
@@ -102,7 +103,7 @@ Val reduce(const Call& call) {
       case Reduction::min: return minimum(a, b, type);
       case Reduction::max: return maximum(a, b, type);
       case Reduction::add: return is_float(type) ? saturating_add(a, b, type) : a + b;
-      case Reduction::mul: break;
+      default: break;
     }
     return is_float(type) ? map_parts(a, b, type, [](Val x, Val y) { return x * y; }) : a * b;
   };
@@ -113,6 +114,30 @@ Val reduce(const Call& call) {
       result = combine(result, result.shuffle([&](unsigned lane) { return lane ^ distance; }));
   }
   return result.shuffle([](unsigned) { return 0U; });
+}
+
+/// The first lane that holds the extreme, and its value. Neighbours meet first, so a tie keeps the lower
+/// lane.
+Parts locate_extreme(const Call& call) {
+  const DType type = call.type;
+  const auto is_less = [&](Val a, Val b) {
+    if (!is_float(type)) return is_signed_integer(type) ? less(a, b) : below(a, b);
+    Parts holds = widen(a, type);
+    for (auto [part, other] : llvm::zip_equal(holds, widen(b, type))) part = less(part, other).resize(32);
+    return nonzero(narrow(holds, bits_of(type) == 32 ? DType::u32 : DType::u16));
+  };
+  Val value = call["a"];
+  Val lane = value.as_int().by_lane([](unsigned index) { return index; });
+  for (unsigned distance = 1; distance < value.lanes(); distance *= 2) {
+    const auto across = [&](unsigned index) { return index ^ distance; };
+    const Val other = value.shuffle(across);
+    const Val wins =
+        call.variant<Reduction>() == Reduction::argmin ? is_less(other, value) : is_less(value, other);
+    value = select(wins, other, value);
+    lane = select(wins, lane.shuffle(across), lane);
+  }
+  const auto first = [](unsigned) { return 0U; };
+  return {lane.shuffle(first), value.shuffle(first)};
 }
 
 }  // namespace
@@ -126,7 +151,8 @@ Parts emit_lane_move(const Call& call) {
     case Family::mov_dual_group_all: return {move_all_dual_groups(call)};
     case Family::pack:
     case Family::unpack: return {pack_or_unpack(call)};
-    default: return {reduce(call)};
+    default:
+      return call.variant<Reduction>() >= Reduction::argmin ? locate_extreme(call) : Parts{reduce(call)};
   }
 }
 

@@ -4,7 +4,7 @@
 #include <format>
 
 #include "codegen/intrinsics/call.h"
-#include "codegen/intrinsics/coefficients.h"
+#include "codegen/maths/coefficients.h"
 #include "kernel/float_format.h"
 
 namespace trencadis::codegen {
