@@ -37,7 +37,9 @@ foreach(target back_end trencadis_compiler)
   target_compile_options(${target} PRIVATE -O1 -Wno-maybe-uninitialized)
 endforeach()
 set_source_files_properties(kernel/types.cpp PROPERTIES COMPILE_DEFINITIONS "TRENCADIS_VERSION=\"${PROJECT_VERSION}\"")
-target_link_options(trencadis_compiler PRIVATE $<$<NOT:$<BOOL:${TRENCADIS_SANITIZE}>>:LINKER:--no-undefined>)
+if(NOT TRENCADIS_SANITIZE)
+  target_link_options(trencadis_compiler PRIVATE LINKER:--no-undefined)
+endif()
 
 # The runtime and the C++ API. Every other library only forwards to this one, so a process has one runtime.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS api/*.cpp glue/*.cpp platform/*.cpp runtime/*.cpp)
