@@ -102,7 +102,11 @@ void print(const char* format, std::uint32_t argument) {
     rest.remove_prefix(count);
   };
   for (put(rest.find('%')); !rest.empty(); put(rest.find('%'))) {
-    const std::size_t flags_end = std::min(rest.find_first_not_of("-+ #0123456789.", 1), rest.size());
+    const auto skip = [&](const char* characters, std::size_t from) {
+      return std::min(rest.find_first_not_of(characters, from), rest.size());
+    };
+    std::size_t flags_end = skip("0123456789", skip("-+ #0", 1));
+    if (rest.substr(flags_end).starts_with('.')) flags_end = skip("0123456789", flags_end + 1);
     const std::size_t letter = rest.find_first_not_of("hlb", flags_end);
     if (rest.starts_with("%%")) {
       rest.remove_prefix(1);
