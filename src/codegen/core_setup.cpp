@@ -8,7 +8,8 @@ namespace {
 using language::Family;
 
 struct Written {
-  std::array<bool, 2> rounding{};
+  std::array<bool, 3> registers{};
+  bool random_states = false;
   bool pads = false;
 };
 
@@ -18,9 +19,9 @@ void note_local_store(const llvm::CallInst& call, Arch arch, Written& written) {
   const auto* switches = llvm::dyn_cast<llvm::ConstantInt>(call.getArgOperand(2));
   if (switches != nullptr && !switches->getValue()[0]) return;
   if (address == nullptr) {
-    written.rounding = {true, true};
+    written.registers.fill(true);
   } else if (const auto which = rounding_register_at(address->getZExtValue(), arch)) {
-    written.rounding.at(static_cast<std::size_t>(*which)) = true;
+    written.registers.at(static_cast<std::size_t>(*which)) = true;
   }
 }
 
@@ -30,7 +31,9 @@ Written registers_written(const llvm::Module& kernel, Arch arch) {
     const language::Intrinsic* intrinsic = intrinsic_declared_by(function);
     if (intrinsic == nullptr) continue;
     if (intrinsic->family == Family::set_pad) written.pads = true;
-    if (intrinsic->family == Family::set_rounding) written.rounding.at(intrinsic->variant) = true;
+    if (intrinsic->family == Family::set_register) written.registers.at(intrinsic->variant) = true;
+    if (intrinsic->family == Family::read_lfsr || intrinsic->family == Family::write_lfsr)
+      written.random_states = true;
     if (intrinsic->family != Family::st_l) continue;
     for (const llvm::User* user : function.users()) {
       if (const auto* call = llvm::dyn_cast<llvm::CallInst>(user)) note_local_store(*call, arch, written);
@@ -61,11 +64,20 @@ Core set_up_core(Builder& builder, const llvm::Module& kernel, Arch arch) {
   for (llvm::Value*& tensor : core.table_tensors) tensor = variable(max_tensors);
 
   const Written written = registers_written(kernel, arch);
-  for (auto [slot, is_written] : llvm::zip_equal(core.rounding, written.rounding)) {
+  for (auto [slot, is_written] : llvm::zip_equal(core.registers, written.registers)) {
     if (is_written) slot = variable(0);
   }
-  if (arch == Arch::gaudi)
-    core.rounding.fill(core.rounding[0] != nullptr ? core.rounding[0] : core.rounding[1]);
+  if (arch == Arch::gaudi) {
+    core.registers[0] = core.registers[1] = core.registers[core.registers[0] != nullptr ? 0 : 1];
+  }
+
+  if (written.random_states) {
+    for (auto [slot, words] : llvm::zip_equal(core.random_states, std::array{1U, vector_bytes / 4})) {
+      const Val state = first_random_state(core.box_offset, words);
+      slot = builder.CreateAlloca(state.type());
+      builder.CreateStore(state, slot);
+    }
+  }
 
   if (written.pads) {
     llvm::Value* pads = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt32Ty(), max_tensors + 1));

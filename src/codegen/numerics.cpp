@@ -17,6 +17,11 @@ Val is_negative(Val f32) { return less(f32.as_int(), 0); }
 
 llvm::Type* with_element(Val value, llvm::Type* element) { return value.type()->getWithNewType(element); }
 
+Val from_half(Val words) {
+  return emit(words.builder(), Primitive::from_half, with_element(words, words.builder().getFloatTy()),
+              {words.resize(16)});
+}
+
 Val int_to_f32(Val value, bool is_signed) {
   llvm::Type* type = with_element(value, value.builder().getFloatTy());
   return value.with(is_signed ? value.builder().CreateSIToFP(value, type)
@@ -41,7 +46,7 @@ Val round_again(Val nearest, Val error, Rounding rounding) {
     case Rounding::up: return select(negative, bits - too_large, bits + too_small).as(nearest.type());
     case Rounding::down: return select(negative, bits + too_small, bits - too_large).as(nearest.type());
     case Rounding::odd: return ((bits - too_large) | too_large | too_small).as(nearest.type());
-    case Rounding::half_away: break;
+    default: break;
   }
   const auto as_error = [&](Val value) { return builder.CreateFPExt(value, error.type()); };
   const Val step = error.with(builder.CreateFSub(as_error((bits + 1).as(nearest.type())), as_error(nearest)));
@@ -145,9 +150,14 @@ Parts widen(Val value, DType type) {
     if (type == DType::bf16) {
       parts.push_back((on_top & 0xffff0000).as_f32());
     } else if (type == DType::f16) {
-      Builder& builder = value.builder();
-      parts.push_back(emit(builder, Primitive::from_half, with_element(slots, builder.getFloatTy()),
-                           {(slots >> low).resize(16)}));
+      parts.push_back(from_half(slots >> low));
+    } else if (type == DType::h8) {  // The upper byte of an f16.
+      parts.push_back(from_half((on_top >> 24) << 8));
+    } else if (type ==
+               DType::f8) {  // As an f16 it is 2^8 too small, and its top exponent is not yet the top.
+      const Val magnitude = (on_top >> 24) & 0x7f;
+      const Val top_bit = select(less(magnitude, float_format(type).infinity()), magnitude.like(0), 0x4000);
+      parts.push_back(from_half(((on_top >> 31) << 15) | top_bit | (magnitude << 7)) * 256);
     } else {
       parts.push_back(is_signed_integer(type) ? on_top.ashr(static_cast<int>(32 - bits))
                                               : on_top >> (32 - bits));
@@ -209,6 +219,25 @@ Val saturate(Val value, bool is_signed, DType type) {
   if (!is_signed) return umin(value, top - 1);
   const Val floored = max(value, is_signed_integer(type) ? -top : 0);
   return bits_of(type) < value.bits() ? min(floored, top - 1) : floored;
+}
+
+Val rescale(Val value, Val count, Rounding rounding) {
+  count = count.resize(64, true);
+  value = value << min(max(count, 0), 17);
+  const Val dropped = min(max(-count, 0), 42);
+  const Val fraction = (value.like(1) << dropped) - 1;
+  const Val negative = value >> 63;
+  const Val bias = [&] {
+    switch (rounding) {
+      case Rounding::zero: return fraction & -negative;
+      case Rounding::up: return fraction;
+      case Rounding::down: return value.like(0);
+      case Rounding::half_up: return (fraction + 1) >> 1;
+      case Rounding::half_away: return (fraction + 1 - negative) >> 1;
+      default: return (fraction + ((value >> dropped) & 1)) >> 1;
+    }
+  }();
+  return (value + bias).ashr(dropped);
 }
 
 Val round_to_whole(Val f32, Rounding rounding) {
@@ -284,6 +313,15 @@ Val apply_update(UpdateOperation operation, DType type, Val old, Val value) {
     case UpdateOperation::max_0_add: break;
   }
   return maximum(old.like(0), saturating_add(old, value, type), type);
+}
+
+Val divide(llvm::Instruction::BinaryOps opcode, Val a, Val b) {
+  const bool is_signed = opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::SRem;
+  const Val by_minus_one = equal(b, is_signed ? -1 : 0);
+  const Val result =
+      a.with(a.builder().CreateBinOp(opcode, a, select(equal(b, 0) | by_minus_one, b.like(1), b)));
+  return select(equal(b, 0), a.like(0),
+                opcode == llvm::Instruction::SDiv ? select(by_minus_one, -a, result) : result);
 }
 
 Val shift_left(Val value, Val count) {

@@ -9,9 +9,10 @@
 
 namespace trencadis::codegen {
 
-/// Numbered as in an intrinsic's switches, but for `odd`: an inexact result gets an odd last bit, so that
-/// rounding it again to a narrower type gives the same as rounding once.
-enum class Rounding : std::uint8_t { nearest_even, zero, up, down, half_away = 6, odd = 8 };
+/// Numbered as in an intrinsic's switches, but for `half_up`, which only `rescale` takes, and `odd`: an
+/// inexact result gets an odd last bit, so that rounding it again to a narrower type gives the same as
+/// rounding once.
+enum class Rounding : std::uint8_t { nearest_even, zero, up, down, half_away = 6, odd = 8, half_up };
 
 /// Numbered as in a read-modify-write store's control word.
 enum class UpdateOperation : std::uint8_t { add, sub, min, max, max_0_add };
@@ -37,6 +38,9 @@ Val convert_part(Val part, DType from, DType to, Rounding rounding);
 /// Limits an i32 or i64 to the values of an integer type.
 Val saturate(Val value, bool is_signed, DType type);
 
+/// `value * 2^count` for an i64 below 2^40 in size. A large count is cut to one that still saturates 16 bits.
+Val rescale(Val value, Val count, Rounding rounding);
+
 Val round_to_whole(Val f32, Rounding rounding);
 
 /// Operations on f32 parts whose results `narrow` finishes as a `type`, so that they are rounded once.
@@ -57,6 +61,9 @@ Val saturating_sub(Val a, Val b, DType type);
 
 /// What a read-modify-write store leaves in memory.
 Val apply_update(UpdateOperation operation, DType type, Val old, Val value);
+
+/// Dividing by zero gives 0, and the smallest integer over -1 gives itself.
+Val divide(llvm::Instruction::BinaryOps opcode, Val a, Val b);
 
 /// A count outside 0 to width - 1 shifts every bit out.
 Val shift_left(Val value, Val count);

@@ -38,16 +38,6 @@ Val run(Core& core, const Operation& operation, llvm::ArrayRef<Val> values) {
                  {"switches", {word(core.builder, operation.switches)}}})[0];
 }
 
-/// Dividing by zero gives 0, and the smallest integer over -1 gives itself.
-Val divide(Instruction::BinaryOps opcode, Val a, Val b) {
-  const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
-  const Val by_minus_one = equal(b, is_signed ? -1 : 0);
-  const Val result =
-      a.with(a.builder().CreateBinOp(opcode, a, select(equal(b, 0) | by_minus_one, b.like(1), b)));
-  return select(equal(b, 0), a.like(0),
-                opcode == Instruction::SDiv ? select(by_minus_one, -a, result) : result);
-}
-
 Val compare_floats(Core& core, const CmpInst& comparison, Val a, Val b) {
   const DType type = dtype_of(comparison.getOperand(0)->getType());
   const auto holds = [&](Relation relation, Val x, Val y) {

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "codegen/val.h"
-#include "trencadis/types.hpp"
+#include "language/intrinsic.h"
 
 namespace trencadis::codegen {
 
-inline constexpr unsigned vector_bytes = 256;
+using language::vector_bytes;
 inline constexpr unsigned dual_group_bytes = 64;
 
 /// All that a back end has to lower, besides LLVM's own integer instructions. Float arithmetic is here

@@ -32,4 +32,10 @@ constexpr bool is_signed_integer(DType type) {
   return type == DType::i8 || type == DType::i16 || type == DType::i32 || type == DType::i64;
 }
 
+constexpr DType integer_type(std::size_t bytes, bool is_signed) {
+  if (bytes == 4) return is_signed ? DType::i32 : DType::u32;
+  if (bytes == 2) return is_signed ? DType::i16 : DType::u16;
+  return is_signed ? DType::i8 : DType::u8;
+}
+
 }  // namespace trencadis

@@ -35,6 +35,10 @@ bool Declarations::LookupUnqualified(clang::LookupResult& result, clang::Scope* 
              std::format("'{}' needs {} or later, and this kernel is compiled for {}", intrinsic->name,
                          name_of(intrinsic->since), name_of(arch_)));
     }
+    if (intrinsic->refusal != nullptr) {
+      report(*sema_, result.getNameLoc(),
+             std::format("'{}' is not supported: {}", intrinsic->name, intrinsic->refusal));
+    }
     declaration = declare(*intrinsic);
   } else {
     declaration = declare_integer_name(name);
@@ -124,7 +128,10 @@ clang::QualType Declarations::type_of(const ValueType& type) {
       return context.getPointerType(
           context.getAddrSpaceQualType(context.VoidTy, clang::getLangASFromTargetAS(1)));
     case ValueType::Kind::scalar:
+      if (type.members > 1) break;
       switch (type.element) {
+        case DType::f8:
+        case DType::h8: return context.getBitIntType(type.element == DType::h8, 8);
         case DType::boolean: return context.BoolTy;
         case DType::f32: return context.FloatTy;
         case DType::bf16: return context.BFloat16Ty;

@@ -10,12 +10,24 @@ namespace {
 
 using namespace clang;  // NOLINT(google-build-using-namespace): nearly every name here is Clang's.
 
+/// The prelude holds minifloat and minihalf as integers of a type that serves nothing else.
+bool is_fp8(QualType type) {
+  const auto* integer = type->getAs<BitIntType>();
+  return integer != nullptr && integer->getNumBits() == 8;
+}
+
+bool holds_fp8(const Expr* value) {
+  const QualType type = value->IgnoreParenImpCasts()->getType();
+  const auto* vector = type->getAs<VectorType>();
+  return is_fp8(vector != nullptr ? vector->getElementType() : type);
+}
+
 /// The prelude keeps these element types for predicates.
 bool is_predicate(QualType type) {
   const auto* vector = type->getAs<ExtVectorType>();
   if (vector == nullptr) return false;
   const QualType element = vector->getElementType();
-  return element->isSpecificBuiltinType(BuiltinType::Long) || element->isBitIntType() ||
+  return element->isSpecificBuiltinType(BuiltinType::Long) || (element->isBitIntType() && !is_fp8(element)) ||
          element->isSpecificBuiltinType(BuiltinType::SChar);
 }
 
@@ -116,12 +128,50 @@ class Dialect final : public DynamicRecursiveASTVisitor {
       rewrite_splat(*splat);
       return;
     }
+    check_fp8_operands(*statement);
     for (Stmt*& child : statement->children()) rewrite(child);
     if (const auto* list = dyn_cast<InitListExpr>(statement)) check_braces(*list);
     if (auto* conversion = dyn_cast<CastExpr>(statement)) {
       if (isa<ExplicitCastExpr>(conversion)) check_type(conversion->getType(), conversion->getExprLoc());
+      convert_fp8_by_value(*conversion);
       if (conversion->getCastKind() == CK_FloatingToIntegral) round_constant_operand(*conversion);
     }
+  }
+
+  /// Clang would compute on the bits.
+  void check_fp8_operands(const Stmt& statement) {
+    const auto* binary = dyn_cast<BinaryOperator>(&statement);
+    const auto* unary = dyn_cast<UnaryOperator>(&statement);
+    if (binary != nullptr
+            ? binary->getOpcode() != BO_Assign && !binary->isCommaOp() &&
+                  (holds_fp8(binary->getLHS()) || holds_fp8(binary->getRHS()))
+            : unary != nullptr && unary->getOpcode() != UO_AddrOf && holds_fp8(unary->getSubExpr())) {
+      report(sema_, cast<Expr>(statement).getExprLoc(),
+             "operators on fp8 values are not supported; convert to float");
+    }
+  }
+
+  /// Makes a cast to or from fp8 go by way of float, in which every fp8 value and every rounding point is
+  /// exact.
+  void convert_fp8_by_value(CastExpr& conversion) {
+    Expr* value = conversion.getSubExpr();
+    const QualType from = value->getType();
+    const QualType to = conversion.getType();
+    const bool is_numeric = from->isArithmeticType() && to->isArithmeticType() &&
+                            conversion.getCastKind() != CK_LValueToRValueBitCast;
+    if (!is_numeric || !(is_fp8(from) || is_fp8(to)) || context_.hasSameUnqualifiedType(from, to)) return;
+    if (Expr::EvalResult zero; value->EvaluateAsInt(zero, context_) && zero.Val.getInt().isZero()) return;
+    const SourceLocation where = value->getExprLoc();
+    const auto call = [&](const std::string& name, unsigned switches) {
+      return make_call(*find_intrinsic(name), {value, literal(switches, where)}, where, where);
+    };
+    const auto code = [](QualType type) { return type->isSignedIntegerType() ? "f8" : "h8"; };
+    constexpr unsigned mode_from_register = 5U << 16;
+    if (is_fp8(from)) value = call(std::format("s_convert_{}_to_f32", code(from)), 0);
+    value = is_fp8(to) ? call(std::format("s_convert_f32_to_{}", code(to)), mode_from_register)
+                       : convert(value, to);
+    conversion.setCastKind(CK_NoOp);
+    conversion.setSubExpr(value);
   }
 
   /// `(int)f` rounds to nearest. The back end sees to that, except where Clang folds a constant first.
@@ -150,12 +200,20 @@ class Dialect final : public DynamicRecursiveASTVisitor {
           sema_
               .CreateBuiltinUnaryOp(where, UO_Minus, convert(convert(value, context_.BoolTy), context_.IntTy))
               .get();
-    } else if (value->getType()->isRealFloatingType() && element->isIntegerType()) {  // This one truncates.
+    } else if (value->getType()->isRealFloatingType() && element->isIntegerType() &&
+               !is_fp8(element)) {  // This one truncates.
       constexpr unsigned toward_zero = 1U << 16;
       value =
           make_call(*find_intrinsic("s_f32_nearbyint"), {value, literal(toward_zero, where)}, where, where);
     }
-    if (value != nullptr) splat.setSubExpr(convert(value, element));
+    if (value == nullptr) return;
+    splat.setSubExpr(convert(value, element));
+    // Clang may put the step that converts below the cast that was asked for.
+    for (Expr* step = splat.getSubExpr(); step != value && isa<CastExpr>(step);) {
+      auto& conversion = *cast<CastExpr>(step);
+      step = conversion.getSubExpr();
+      convert_fp8_by_value(conversion);
+    }
   }
 
   Expr* complete_call(CallExpr& call, const Intrinsic& intrinsic) {
@@ -166,9 +224,8 @@ class Dialect final : public DynamicRecursiveASTVisitor {
     const bool prints = intrinsic.family == Family::print && !arguments.empty();
     if (prints && !printing_enabled_) return convert(literal(0, where), context_.VoidTy);
     if (prints) arguments.resize(2, literal(0, where));
-    const Intrinsic& chosen = prints && arguments[1]->getType()->isRealFloatingType()
-                                  ? *find_intrinsic("__printf_float")
-                                  : intrinsic;
+    const Intrinsic& chosen =
+        prints && arguments[1]->getType()->isRealFloatingType() ? *find_intrinsic("printf_f") : intrinsic;
 
     if (arguments.size() < chosen.required || arguments.size() > chosen.operands.size()) {
       report(

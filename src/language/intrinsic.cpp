@@ -17,6 +17,8 @@ ElementNames names_of(DType element) {
     case DType::f32: return {"float", "float"};
     case DType::bf16: return {"bf16", "bfloat"};
     case DType::f16: return {"half", "half"};
+    case DType::f8: return {"minifloat", "minifloat"};
+    case DType::h8: return {"minihalf", "minihalf"};
     case DType::i32: return {"int", "int"};
     case DType::u32: return {"unsigned", "uint"};
     case DType::i16: return {"short", "short"};
@@ -37,7 +39,9 @@ std::string vector_name(DType element, unsigned members) {
 std::string spelling(const ValueType& type) {
   switch (type.kind) {
     case ValueType::Kind::none: return "void";
-    case ValueType::Kind::scalar: return names_of(type.element).scalar;
+    case ValueType::Kind::scalar:
+      if (type.members == 2) return std::format("uint{}_t_pair_t", 8 * size_of(type.second_element));
+      return names_of(type.element).scalar;
     case ValueType::Kind::predicate: return std::format("bool{}", vector_bytes / size_of(type.element));
     case ValueType::Kind::coordinates: return "int5";
     case ValueType::Kind::address: return "__global void*";
@@ -62,7 +66,7 @@ const Intrinsic* nearest_intrinsic(std::string_view name) {
   auto best = static_cast<unsigned>(name.size() / 4) + 1;
   for (const Intrinsic& intrinsic : all_intrinsics()) {
     const unsigned distance = llvm::StringRef(name).edit_distance(intrinsic.name, true, best);
-    if (distance < best) {
+    if (distance < best && intrinsic.refusal == nullptr) {
       best = distance;
       nearest = &intrinsic;
     }

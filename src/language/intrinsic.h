@@ -19,6 +19,7 @@ struct ValueType {
   /// For a predicate, the unsigned type of the lanes that it controls.
   DType element = DType::i32;
   /// A wide type is a struct of 2 or 4 vectors, and the second of a pair may have its own element type.
+  /// A pair of scalars holds two words, and is named after `second_element`.
   unsigned members = 1;
   DType second_element = element;
 };
@@ -30,9 +31,9 @@ std::string spelling(const ValueType& type);
 // clang-format off
 enum class Family : std::uint8_t {
   // Arithmetic.
-  abs, add, sub, mul, mul_round, mac, min, max, nearbyint,
+  abs, add, sub, mul, mul_round, mac, msac, udiv, min, max, nearbyint,
   // Bits.
-  mov, bit_and, bit_or, bit_xor, bit_not, shl, shr, ash, brev, popcnt, find_first,
+  mov, mov_predicate, pick_coordinates, bit_and, bit_or, bit_xor, bit_not, shl, shr, ash, brev, popcnt, find_first,
   // Comparison.
   cmp, sel, sel2,
   // Conversion.
@@ -40,12 +41,14 @@ enum class Family : std::uint8_t {
   // The fields of a float.
   extract_exp, fclass, calc_fp_special, form_fp_num,
   // Lane moves.
-  lane_id, shuffle, mov_group, mov_dual_group, mov_dual_group_all, pack, unpack, reduce,
+  lane_id, shuffle, mov_group, mov_dual_group, mov_dual_group_all, mov_dual_group_pack, pack, unpack, reduce,
   // Tensors.
   ld_tnsr, st_tnsr, gen_addr, ld_g, st_g, get_dim_size, get_dim_stride, get_pad, set_pad,
   index_space_offset, index_space_size,
   // The core's own memory and registers.
-  ld_l, st_l, get_rounding, set_rounding, hint, print,
+  ld_l, st_l, get_register, set_register, hint, print,
+  // The random generators.
+  read_lfsr, write_lfsr,
   // Tables and special functions.
   get_lut_entry, lookup, set_lut, special,
 };
@@ -56,7 +59,7 @@ enum class Relation : std::uint8_t { eq, neq, less, leq, grt, geq };
 enum class Half : std::uint8_t { both, low, high };
 enum class Reduction : std::uint8_t { add, mul, min, max, argmin, argmax };
 enum class Coefficients : std::uint8_t { plain, first, rest };
-enum class RoundingRegister : std::uint8_t { arithmetic, convert };
+enum class Register : std::uint8_t { arithmetic_rounding, conversion_rounding, semaphore };
 // clang-format off
 enum class Special : std::uint8_t {
   exp, pow2, expm1, log, log2, sigmoid, sqrt, rsqrt, reciprocal,
@@ -71,7 +74,8 @@ struct Operand {
 };
 
 /// One name of the language. Operands with these names mean the same in every family: `switches`, `income`,
-/// `accumulator` (which is also the income), `dimmask`, `predicate` and `polarity`.
+/// `accumulator` (which is also the income), `second` (`b` for the second member), `dimmask`, `predicate` and
+/// `polarity`.
 struct Intrinsic {
   std::string name;
   Family family{};
@@ -83,6 +87,8 @@ struct Intrinsic {
   /// Operands past this many may be left out: `predicate` is then 1 and any other is 0.
   unsigned required = 0;
   Arch since = Arch::gaudi;
+  /// Why a name that a card has cannot be used here, or null if it can.
+  const char* refusal = nullptr;
 };
 
 const std::vector<Intrinsic>& all_intrinsics();

@@ -8,6 +8,7 @@ from reference import (
     INTEGERS,
     MODES,
     NUMBERS,
+    WIDE_FLOATS,
     awkward,
     bits,
     flushed,
@@ -22,7 +23,7 @@ from reference import (
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("name", FLOATS)
+@pytest.mark.parametrize("name", WIDE_FLOATS)
 def test_floats_round_once_in_the_mode_of_the_register(rng, name, mode):
     a, b, c = (awkward(rng, name) for _ in range(3))
     x, y, z = flushed(a), flushed(b), flushed(c)
@@ -41,7 +42,7 @@ def test_bf16_mac_is_not_rounded_twice():
     check("v_bf16_mac_b(a, b, -c)", np.full_like(a, 1.125), a=a, b=b, c=c)
 
 
-@pytest.mark.parametrize("name", FLOATS)
+@pytest.mark.parametrize("name", WIDE_FLOATS)
 def test_float_operators(rng, name):
     a, b = awkward(rng, name), awkward(rng, name)
     x, y = flushed(a), flushed(b)

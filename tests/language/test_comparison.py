@@ -26,7 +26,8 @@ def test_compare_and_select(rng, name, relation):
     truth = holds.astype(bits(a).dtype)
     check(f"v_u{width(name)}_mov_vb(1, 0, 0, v_{name}_cmp_{relation}_b(a, b))", truth, a=a, b=b)
     check_scalar(f"s_{name}_cmp_{relation}(a, b)", truth, a=a, b=b)
-    check_scalar(f"a {SYMBOLS[relation]} b", truth, a=a, b=b)
+    if name not in ("f8", "h8"):
+        check_scalar(f"a {SYMBOLS[relation]} b", truth, a=a, b=b)
     # Choosing between the compared values themselves passes denormals on untouched.
     check(f"v_{name}_sel_{relation}_{name}_b(a, b, a, b)", np.where(holds, a, b), a=a, b=b)
 

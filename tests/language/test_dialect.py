@@ -25,6 +25,13 @@ from reference import DTYPES, awkward, bits
         ("((int64[3]){1, 2})[1][63] + ((int64[3]){1, 2})[2][63]", 2),
         ("((float128){{0}, {0, 0.0}}).v2[1]", 0),
         ("(bf16)257.0f == 256", 1),
+        ("(float)(minifloat)1.4f * 8", 11),
+        ("(float)(minihalf)(minifloat)11", 12),
+        ("((uchar256)(minifloat256)1.5f)[9]", 0x3C),
+        ("((uchar256)v_h8_mov_b(-2))[9]", 0xC0),
+        ("((uchar256)(minifloat256)(minihalf)0.5)[9]", 0x30),
+        ("((float64)s_f8_add(0.5, 17))[0] * 2", 33),
+        ("s_convert_i8_to_h8(100)", 96),
         ("MAX_TENSORS", 16),
         ("((int5){1, 2} + 3)[1] + ((int5){1, 2})[4]", 5),
         ("(uint8_t)-1 + (int16_t)65535", 254),
@@ -140,12 +147,12 @@ def test_cpp_mode():
 def test_printf(capfd):
     body = r"""printf("row %hd: ", row); printf("%.2f|", (v_f32_ld_tnsr_b((int5){0}, x))[row]);
         printf("%04x", 255, 9);
-        printf(" %f", (bf16)1.5f); printf(" 100%% %s %n %9999999999d\n", 1);"""
+        printf(" %f", (bf16)1.5f); printf(" 100%% %s %n %.5.f %9999999999d\n", 1);"""
     x = np.array([0.5, -2], np.float32)
     run(body, 2, x=x)
     assert capfd.readouterr().out == ""
     run(body, 2, prefix="#pragma tpc_printf(enable)", x=x)
-    tail = "00ff 1.500000 100% %s %n %9999999999d\n"
+    tail = "00ff 1.500000 100% %s %n %.5.f %9999999999d\n"
     assert capfd.readouterr().out == f"row 0: 0.50|{tail}row 1: -2.00|{tail}"
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from harness import check, check_both
-from reference import DTYPES, FLOATS, awkward, bits, flushed, wide, width
+from reference import DTYPES, FLOATS, WIDE_FLOATS, awkward, bits, flushed, wide, width
 
 
 def layout(name):
@@ -11,7 +11,7 @@ def layout(name):
     return info.nmant, (1 << info.nexp) - 1, 1 - info.minexp
 
 
-@pytest.mark.parametrize("name", FLOATS)
+@pytest.mark.parametrize("name", WIDE_FLOATS)
 def test_fclass(rng, name):
     a = awkward(rng, name)
     size = abs(wide(a))

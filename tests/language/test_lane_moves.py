@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from harness import check
+from harness import check, run
 from reference import DTYPES, NUMBERS, awkward, bits, flushed, fused, lanes, width
 
 WIDTHS = ["f32", "bf16", "u8"]
@@ -133,3 +133,24 @@ def test_the_first_extreme_lane_is_found(rng, name, which):
     call = f"v_{name}_reduce_{which}(a)"
     check(f"{call}.v1", np.broadcast_to(lane.astype(bits(a).dtype), a.shape), a=a)
     check(f"{call}.v2", np.broadcast_to(np.take_along_axis(a, lane, 1), a.shape), a=a)
+
+
+@pytest.mark.parametrize(("switch", "kept"), [("SW_PACK21", 32), ("SW_PACK41", 16)])
+def test_packing_dual_groups(rng, switch, kept):
+    a = awkward(rng, "u8")
+    expected = np.full_like(a, 9)
+    expected[:, : 4 * kept] = a.reshape(-1, 4, 64)[:, :, :kept].reshape(len(a), -1)
+    check(f"v_u8_mov_dual_group_pack_b(a, {switch}, 9)", expected, a=a)
+
+
+def test_dual_group_moves_by_a_computed_control_word(rng):
+    a = awkward(rng, "u32", 4)
+    one, every = np.zeros_like(a), np.zeros_like(a)
+    body = """int5 at = {0, row};
+    uint64 x = v_u32_ld_tnsr_b(at, a);
+    v_u32_st_tnsr(at, one, v_u32_mov_dg_b(x, -1, MdgCtrlSingle(row, 2, 0, 1), 0, 0));
+    v_u32_st_tnsr(at, every, v_u32_mov_dg_all_b(x, -1, MdgCtrlAll(3, row, 0, 1), MkWrA(3, 3, 3, 3), 0));"""
+    run(body, 4, arch="gaudi3", a=a, one=one, every=every)
+    for row, groups in enumerate(a.reshape(4, 4, 16)):
+        assert list(one[row]) == [0] * 40 + list(groups[row, 8:]) + [0] * 16
+        assert (every[row] == groups[[3, row, 0, 1]].ravel()).all()

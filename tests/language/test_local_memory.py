@@ -90,3 +90,21 @@ def test_a_constant_cannot_be_changed_to_the_hosts_harm():
 def test_too_much_local_memory_is_refused():
     with pytest.raises(trencadis.InputError, match="local memory, and the limit is 4096 KiB"):
         value_of("huge[i]", prefix="int huge[1 << 28];", i=1)
+
+
+@pytest.mark.parametrize(
+    ("store", "load", "expected"),
+    [
+        ("st_l_v_high(at, lane)", "ld_l_v_b(at)", [*range(32, 64), *[99] * 32]),
+        ("st_l_v_low(at + 128, lane)", "ld_l_v_b(at)", [*[99] * 32, *range(32)]),
+        ("st_l_v(at, lane)", "ld_l_v_high_b(at, 0, 7)", [*[7] * 32, *range(32)]),
+        ("st_l_v(at, lane)", "ld_l_v_low_b(at + 128, 0, 7)", [*range(32, 64), *[7] * 32]),
+        ("st_l_v_vb(at, lane, 0, v_u32_cmp_less_b(lane, 3), 1)", "ld_l_v_b(at)", [99, 99, 99, *range(3, 64)]),
+    ],
+)
+def test_halves_and_chosen_lanes(store, load, expected):
+    out = np.zeros(64, np.uint32)
+    body = f"""uint64 lane = V_LANE_ID_32; unsigned at = (unsigned)&memory; memory = 99;
+    v_u32_{store}; v_u32_st_tnsr((int5){{0}}, out, v_u32_{load});"""
+    run(body, prefix="__local__ uint64 memory;", out=out)
+    assert list(out) == expected

@@ -3,7 +3,7 @@ import pytest
 
 from accuracy import FUNCTIONS, error_of, worst_error
 from harness import check, evaluate
-from reference import DTYPES, FLOATS, awkward, flushed, fused
+from reference import DTYPES, WIDE_FLOATS, awkward, flushed, fused
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
@@ -29,7 +29,7 @@ def test_the_other_names_are_as_precise(rng, spelling):
     assert worst_error("exp", awkward(rng, "f32"), spelling) <= FUNCTIONS["exp"][1]
 
 
-@pytest.mark.parametrize("name", FLOATS)
+@pytest.mark.parametrize("name", WIDE_FLOATS)
 def test_division(rng, name):
     a, b = awkward(rng, name), awkward(rng, name)
     check(f"v_div_{name}(a, b)", fused(flushed(a) / flushed(b), 1.0, -0.0, name), a=a, b=b)
@@ -45,7 +45,7 @@ def pairs_of(rng, name):
     ]
 
 
-@pytest.mark.parametrize("name", FLOATS)
+@pytest.mark.parametrize("name", WIDE_FLOATS)
 def test_pow_of_special_values(rng, name):
     a, b = pairs_of(rng, name)
     a, b = (np.where(np.isnan(side), side.dtype.type(np.nan), side) for side in (a, b))  # No signalling NaN.
@@ -60,7 +60,7 @@ def test_pow_keeps_its_digits_up_to_overflow(rng, octaves):
     assert error_of(evaluate("v_pow_f32(a, b)", a, a=a, b=b), flushed(a) ** flushed(b)) <= 1.5
 
 
-@pytest.mark.parametrize("name", FLOATS)
+@pytest.mark.parametrize("name", WIDE_FLOATS)
 def test_mod_is_exact(rng, name):
     a, b = pairs_of(rng, name)
     check(f"v_mod_{name}(a, b)", fused(np.fmod(flushed(a), flushed(b)), 1.0, -0.0, name), a=a, b=b)

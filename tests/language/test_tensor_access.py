@@ -174,7 +174,7 @@ def test_unpacking_loads_and_packing_stores(rng, name, narrow, wide_bits):
 
 
 @pytest.mark.parametrize("operation", ["ADD", "SUB", "MIN", "MAX", "MAX_0_ADD"])
-@pytest.mark.parametrize("name", NUMBERS)
+@pytest.mark.parametrize("name", [name for name in NUMBERS if name != "f8"])
 def test_read_modify_write(rng, name, operation):
     y, value = awkward(rng, name)[:, :-3].copy(), awkward(rng, name)
     old, new = flushed(y), flushed(value[:, :-3])
@@ -185,7 +185,9 @@ def test_read_modify_write(rng, name, operation):
         expected = fused(old, 1.0, new, name) if name in FLOATS else saturated(old + new, name)
         if operation == "MAX_0_ADD":
             expected[wide(expected) < 0] = 0
-    code = {"f32": "FP32", "f16": "FP16", "bf16": "BF16"}.get(name, DTYPES[name].name.upper())
+    code = {"f32": "FP32", "f16": "FP16", "bf16": "BF16", "h8": "FP8_152"}.get(
+        name, DTYPES[name].name.upper()
+    )
     run(
         f"""v_{name}_st_tnsr_rmw((int5){{0, row}}, y, v_{name}_ld_tnsr_b((int5){{0, row}}, value),
             RMW_SET | RMW_OP_{operation} | RMW_DT_{code});""",
@@ -274,3 +276,23 @@ def test_predicated_accesses(rng):
     y = a.copy()
     run("v_f32_st_tnsr((int5){0, row}, y, 5, 0, row & 1, 1);", len(y), y=y)
     assert_same(y, np.where(odd, a, np.float32(5)))
+
+
+def test_partial_forms_of_half_loads_and_broadcasts():
+    x = np.arange(100, 200, dtype=np.int32)
+    for call, first, values in [
+        ("v_i32_ld_tnsr_low_partial_b(at, x, 9, 28, 0, -1)", 28, x[5:9]),
+        ("v_i32_ld_tnsr_high_partial_b(at, x, 2, 3, 0, -1)", 35, x[5:8]),
+        ("v_i32_ld_g_partial_b(gen_addr(at, x), 2, 60, 0, -1)", 60, [x[5]] * 3),
+    ]:
+        out, expected = np.zeros(64, np.int32), np.full(64, -1)
+        expected[first : first + len(values)] = values
+        run(f"int5 at = {{5}}; v_i32_st_tnsr((int5){{0}}, out, {call});", x=x, out=out)
+        assert list(out) == list(expected)
+
+
+def test_a_scalar_is_stored_by_coordinates():
+    out = np.ones(4, np.int16)
+    add = "RMW_SET | RMW_OP_ADD | RMW_TNSR_DT"
+    run(f"s_i16_st_tnsr_s((int5){{1}}, out, 7); s_i16_st_tnsr_s_rmw((int5){{2}}, out, 7, {add});", out=out)
+    assert list(out) == [1, 7, 8, 1]

@@ -16,6 +16,8 @@ STEMS = {
     "f32": "float",
     "bf16": "bfloat",
     "f16": "half",
+    "f8": "minifloat",
+    "h8": "minihalf",
     "i32": "int",
     "u32": "uint",
     "i16": "short",

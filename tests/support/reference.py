@@ -10,6 +10,8 @@ DTYPES = {
     "f32": np.dtype(np.float32),
     "bf16": np.dtype(ml_dtypes.bfloat16),
     "f16": np.dtype(np.float16),
+    "f8": np.dtype(ml_dtypes.float8_e4m3),
+    "h8": np.dtype(ml_dtypes.float8_e5m2),
     "i32": np.dtype(np.int32),
     "u32": np.dtype(np.uint32),
     "i16": np.dtype(np.int16),
@@ -18,8 +20,9 @@ DTYPES = {
     "u8": np.dtype(np.uint8),
 }
 NUMBERS = list(DTYPES)
-FLOATS = NUMBERS[:3]
-INTEGERS = NUMBERS[3:]
+FLOATS = NUMBERS[:5]
+WIDE_FLOATS = NUMBERS[:3]
+INTEGERS = NUMBERS[5:]
 MODES = {"RHNE": 0, "RZ": 1, "RU": 2, "RD": 3, "RHAZ": 6}
 
 

@@ -17,20 +17,25 @@ Val absolute(const Call& call) {
   return wraps ? abs(a) : max(a, saturating_sub(a.like(0), a, call.type));
 }
 
-Val add_or_sub(const Call& call) {
+/// An fp8 `b` is added to an f32 `a`.
+Parts add_or_sub(const Call& call) {
   const DType type = call.type;
   const bool is_add = call.intrinsic.family == Family::add;
-  Val a = call["a"];
-  Val b = call["b"];
   if (call.has_switch(is_add ? 1 : 3)) call.unsupported(is_add ? "SW_CARRY" : "SW_BORROW");
-  if (!is_add && call.has_switch(negate_switch)) std::swap(a, b);
+  const bool swaps = !is_add && call.has_switch(negate_switch);
   if (is_float(type)) {
+    const language::ValueType& result = call.intrinsic.result;
     const Rounding rounding = call.arithmetic_rounding();
-    const auto operation = is_add ? float_add : float_sub;
-    return map_parts(a, b, type, [&](Val x, Val y) { return operation(x, y, type, rounding); }, rounding);
+    Parts sums = widen_members(call.parts("a"), result.element);
+    for (auto [a, b] : llvm::zip_equal(sums, widen(call["b"], type))) {
+      a = (is_add ? float_add : float_sub)(swaps ? b : a, swaps ? a : b, result.element, rounding);
+    }
+    return narrow_members(sums, result.element, result.members, rounding);
   }
-  if (call.has_switch(saturate_switch)) return (is_add ? saturating_add : saturating_sub)(a, b, type);
-  return is_add ? a + b : a - b;
+  const Val a = call[swaps ? "b" : "a"];
+  const Val b = call[swaps ? "a" : "b"];
+  if (call.has_switch(saturate_switch)) return {(is_add ? saturating_add : saturating_sub)(a, b, type)};
+  return {is_add ? a + b : a - b};
 }
 
 Val long_product(Val a, Val b, DType type) {
@@ -65,6 +70,16 @@ Parts multiply(const Call& call) {
   const Parts addends =
       accumulates ? widen_members(call.parts(call.has("c") ? "c" : "accumulator"), sum_type) : Parts();
 
+  const auto widened = [&](std::string_view name) {
+    return widen(call.has(name) ? call[name] : call["a"].like(0), type);
+  };
+  const Parts a2 = widened("a2");
+  const Parts b2 = widened("b2");
+  Parts zero_points = widened("zp");
+  if (call.has("zp") && call.has_switch(6)) {
+    for (Val& part : zero_points) part = -part;
+  }
+
   Parts results = widen(call["a"], type);
   for (auto [index, a, b] : llvm::enumerate(results, widen(call["b"], type))) {
     if (!accumulates) {
@@ -73,13 +88,54 @@ Parts multiply(const Call& call) {
       a = float_fma(negates ? -a : a, b, addends[index], sum_type, rounding);
     } else {
       const unsigned bits = saturates && size_of(sum_type) == 4 ? 64 : 32;
-      const Val product = (a * b).resize(bits, is_signed_integer(type));
+      const Val zero_point = zero_points[index];
+      const Val product =
+          (a * (b + zero_point) + a2[index] * (b2[index] + zero_point)).resize(bits, type != DType::u16);
       const Val addend = addends[index].resize(bits, is_signed_integer(sum_type));
       const Val sum = negates ? addend - product : addend + product;
       a = saturates ? saturate(sum, true, sum_type).resize(32) : sum;
     }
   }
   return narrow_members(results, sum_type, call.intrinsic.result.members, rounding);
+}
+
+/// Scales either the product or the income by 2^n1, and their sum by 2^n2. Neither count can be positive.
+Val multiply_and_rescale(const Call& call) {
+  const DType type = call.type;
+  const Rounding rounding = call.has_switch(1) ? Rounding::half_up : Rounding::down;
+  const bool scales_income = call.has_switch(2);
+  const auto counts = [&](std::string_view name) {
+    Parts parts = widen(call[name].as(call["a"].type()), type);
+    for (Val& part : parts) part = min(part.resize(8), 0);
+    return parts;
+  };
+  Parts results = widen(call["a"], type);
+  for (auto [a, b, income, n1, n2] : llvm::zip_equal(
+           results, widen(call["b"], type), widen(call["income"], type), counts("n1"), counts("n2"))) {
+    Val scaled = long_product(a, b, type);
+    Val plain = income.resize(64, true);
+    if (scales_income) std::swap(scaled, plain);
+    a = saturate(rescale(rescale(scaled, n1, rounding) + plain, n2, rounding), true, type).resize(32);
+  }
+  return narrow(results, type);
+}
+
+Parts divide_words(const Call& call) {
+  const Val quotient = divide(llvm::Instruction::UDiv, call["a"], call["b"]);
+  const Val remainder = divide(llvm::Instruction::URem, call["a"], call["b"]);
+  if (call.intrinsic.result.members == 2) return {quotient.resize(32), remainder.resize(32)};
+  return {call.has_switch(0) ? remainder : quotient};
+}
+
+/// The `cnvrt` form also gives the result as an integer.
+Parts round_to_integers(const Call& call) {
+  const Rounding rounding = call.conversion_rounding();
+  Parts result{map_parts(call["a"], call.type, [&](Val part) { return round_to_whole(part, rounding); })};
+  if (call.intrinsic.result.members == 1) return result;
+  const DType integer = call.intrinsic.result.second_element;
+  Parts parts = widen(call["a"], call.type);
+  for (Val& part : parts) part = convert_part(part, call.type, integer, rounding);
+  return {result[0], narrow(parts, integer)};
 }
 
 Val extremum(const Call& call) {
@@ -100,16 +156,16 @@ Parts emit_arithmetic(const Call& call) {
   switch (call.intrinsic.family) {
     case Family::abs: return {absolute(call)};
     case Family::add:
-    case Family::sub: return {add_or_sub(call)};
+    case Family::sub: return add_or_sub(call);
     case Family::mul:
     case Family::mac: return multiply(call);
     case Family::mul_round: return {multiply_and_round(call)};
     case Family::min:
     case Family::max: return {extremum(call)};
-    default: break;
+    case Family::msac: return {multiply_and_rescale(call)};
+    case Family::udiv: return divide_words(call);
+    default: return round_to_integers(call);
   }
-  const Rounding rounding = call.conversion_rounding();
-  return {map_parts(call["a"], call.type, [&](Val part) { return round_to_whole(part, rounding); })};
 }
 
 }  // namespace trencadis::codegen

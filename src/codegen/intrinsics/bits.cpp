@@ -38,6 +38,40 @@ Val find_first(const Call& call) {
   return select(nonzero(ones), a.like(a.bits() - 1) - count_bits(llvm::Intrinsic::ctlz, ones), a.bits());
 }
 
+/// Between a predicate and a truth value, a word that fills one or all of its eight sections, or 4 bits of
+/// each word.
+Val move_predicate(const Call& call) {
+  const Val a = call["a"];
+  if (a.bits() == 1) return a.resize(8, true).splat(vector_bytes);
+  const unsigned per_word = a.is_vector() ? 4 : 32;
+  const Val words = a.is_vector() ? a.as_lanes(32) : a.splat(vector_bytes / 4);
+  if (call.intrinsic.result.kind != language::ValueType::Kind::predicate) {
+    return ((words & 0x08040201) * 0x01010101) >> 24;
+  }
+  const Val bytes =
+      words.as_lanes(8).shuffle([&](unsigned lane) { return lane / 4 * 4 + lane % per_word / 8; });
+  const Val predicate = nonzero(bytes & bytes.by_lane([&](unsigned lane) {
+                          return 1 << (lane % per_word % 8);
+                        })).resize(8, true);
+  if (a.is_vector()) return predicate;
+  const Val flavor = call["flavor"].resize(8).splat(vector_bytes);
+  const Val is_written =
+      equal(flavor, 8) | equal(flavor, flavor.by_lane([](unsigned lane) { return lane / 32; }));
+  return select(is_written, predicate, call.income()[0]);
+}
+
+/// Each 3 bits of `b` name a dimension of `a`. One that does not exist gives 0.
+Parts pick_coordinates(const Call& call) {
+  Parts picked = call.income();
+  for (auto [place, part] : llvm::enumerate(picked)) {
+    part = part.like(0);
+    for (auto [dimension, coordinate] : llvm::enumerate(call.parts("a"))) {
+      part = select(equal((call["b"] >> (3 * place)) & 7, dimension), coordinate, part);
+    }
+  }
+  return picked;
+}
+
 }  // namespace
 
 Parts emit_bits(const Call& call) {
@@ -45,11 +79,9 @@ Parts emit_bits(const Call& call) {
   llvm::Type* type = call["a"].type();
   const auto b = [&] { return call["b"].as_int().resize(a.bits()); };
   switch (call.intrinsic.family) {
-    case Family::mov: {
-      const bool spreads =
-          call.intrinsic.result.kind == language::ValueType::Kind::predicate && !a.is_vector();
-      return {spreads ? a.resize(8, true).splat(vector_bytes) : call["a"]};
-    }
+    case Family::mov: return call.parts("a");
+    case Family::mov_predicate: return {move_predicate(call)};
+    case Family::pick_coordinates: return pick_coordinates(call);
     case Family::bit_and: return {(a & (a.is_vector() && call.has_switch(1) ? ~b() : b())).as(type)};
     case Family::bit_or: return {(a | b()).as(type)};
     case Family::bit_xor: return {(a ^ b()).as(type)};

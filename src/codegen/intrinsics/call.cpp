@@ -19,9 +19,15 @@ Parts Call::income() const {
   return parts("income");
 }
 
+Val Call::where_enabled(Val fresh, Val old) const {
+  const Val predicate = (*this)["predicate"];
+  const Val enabled = select((*this)["polarity"], ~predicate, predicate);
+  return enabled.is_vector() ? blend(enabled, fresh, old) : select(enabled, fresh, old);
+}
+
 Val Call::choice_source(std::string_view source) const {
   if (has(source)) return (*this)[source];
-  for (auto [name, variable] : llvm::zip_equal(rounding_registers, core.rounding)) {
+  for (auto [name, variable] : llvm::zip_first(rounding_registers, core.registers)) {
     if (source == name && variable != nullptr)
       return {builder, builder.CreateLoad(builder.getInt32Ty(), variable)};
   }

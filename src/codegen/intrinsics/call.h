@@ -17,8 +17,10 @@ struct Core {
   Arch arch;
   Parts box_offset;
   Parts box_size;
-  /// By language::RoundingRegister. On gaudi the two are one.
-  std::array<llvm::Value*, 2> rounding{};
+  /// By language::Register. On gaudi the two rounding registers are one.
+  std::array<llvm::Value*, 3> registers{};
+  /// Of the scalar generator and of the vector one.
+  std::array<llvm::AllocaInst*, 2> random_states{};
   /// A word for each tensor, and one for any other number.
   llvm::Value* pads = nullptr;
   /// The tensor that holds the user's tables, for each of the four table sizes.
@@ -26,7 +28,7 @@ struct Core {
 };
 
 /// Which rounding register a memory-mapped address names, if any.
-std::optional<language::RoundingRegister> rounding_register_at(std::uint64_t address, Arch arch);
+std::optional<language::Register> rounding_register_at(std::uint64_t address, Arch arch);
 
 /// A global pointer is a tensor, five coordinates and a byte offset.
 inline constexpr unsigned address_parts = 7;
@@ -69,6 +71,9 @@ class Call {
   /// What lanes that the operation does not write keep.
   [[nodiscard]] Parts income() const;
 
+  /// `fresh` where the predicate lets the operation happen, for a body whose effect is more than its result.
+  [[nodiscard]] Val where_enabled(Val fresh, Val old) const;
+
   template <class Enum>
   [[nodiscard]] Enum variant() const {
     return static_cast<Enum>(intrinsic.variant);
@@ -109,8 +114,12 @@ Parts emit_float_fields(const Call& call);
 Parts emit_lane_move(const Call& call);
 Parts emit_tensor_access(const Call& call);
 Parts emit_core_access(const Call& call);
+Parts emit_random(const Call& call);
 Parts emit_table_access(const Call& call);
 Parts emit_special_function(const Call& call);
+
+/// What a generator holds until the kernel seeds it. It differs from box to box and from word to word.
+Val first_random_state(const Parts& box_offset, unsigned words);
 
 /// The pad of a tensor as the kernel last set it.
 Val current_pad(Core& core, Val tensor);

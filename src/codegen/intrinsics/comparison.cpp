@@ -30,7 +30,7 @@ Val test(const Call& call) {
     x = compare(float_predicates.at(relation), x, y);
   if (truths.size() == 1) return truths[0];
   for (Val& truth : truths) truth = truth.resize(32, true);
-  return less(narrow(truths, DType::i16), 0);
+  return less(narrow(truths, integer_type(size_of(call.type), true)), 0);
 }
 
 }  // namespace

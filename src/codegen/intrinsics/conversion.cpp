@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "codegen/intrinsics/call.h"
+#include "kernel/float_format.h"
 
 namespace trencadis::codegen {
 namespace {
@@ -11,7 +12,7 @@ class Conversion {
  public:
   explicit Conversion(const Call& call) : call_(call), from_(call.type), to_(call.intrinsic.result.element) {
     const bool is_exact = is_float(from_) == is_float(to_) && (!is_float(to_) || to_ == DType::f32);
-    if (!is_exact) rounding_ = call.conversion_rounding();
+    if (!is_exact || call.has("shift")) rounding_ = call.conversion_rounding();
     clips_ = is_float(to_) && call.has_switch(20);
   }
 
@@ -52,8 +53,29 @@ class Conversion {
   }
 
  private:
+  /// For each part, the lowest byte of the lane of `shift` that lies where its source does or, for `_all`,
+  /// its result.
+  [[nodiscard]] Parts shift_counts(std::size_t parts) const {
+    if (!call_.has("shift")) return {};
+    const Val shift = call_["shift"];
+    if (!shift.is_vector()) return {shift};
+    const DType lane_type = call_.intrinsic.family == Family::convert_all ? to_ : from_;
+    const Parts own = widen(shift.as_lanes(bits_of(lane_type)), lane_type);
+    Parts counts;
+    for (std::size_t index = 0; index < parts; ++index)
+      counts.push_back(own[index * own.size() / parts].resize(8));
+    return counts;
+  }
+
   [[nodiscard]] Parts finish(Parts parts, unsigned members) const {
-    for (Val& part : parts) part = convert_part(part, from_, to_, rounding_);
+    const Parts counts = shift_counts(parts.size());
+    for (auto [index, part] : llvm::enumerate(parts)) {
+      part = counts.empty()
+                 ? convert_part(part, from_, to_, rounding_)
+                 : saturate(rescale(part.resize(64, is_signed_integer(from_)), counts[index], rounding_),
+                            true, to_)
+                       .resize(32);
+    }
     return narrow_members(parts, to_, members, rounding_, clips_);
   }
 

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/Function.h>
 
+#include <numeric>
+
 #include "codegen/intrinsics/call.h"
 
 namespace trencadis::codegen {
@@ -21,6 +23,7 @@ Parts emit_body(const Call& call) {
   if (family <= Family::reduce) return emit_lane_move(call);
   if (family <= Family::index_space_size) return emit_tensor_access(call);
   if (family <= Family::print) return emit_core_access(call);
+  if (family <= Family::write_lfsr) return emit_random(call);
   if (family <= Family::set_lut) return emit_table_access(call);
   return emit_special_function(call);
 }
@@ -97,12 +100,34 @@ Parts emit_unpredicated(Core& core, const Intrinsic& intrinsic, const Operands& 
 
 /// The `i_` forms: the scalar operation on each coordinate that `dimmask` names.
 Parts emit_on_coordinates(Core& core, const Intrinsic& intrinsic, const Operands& operands) {
+  const bool compares = intrinsic.family == Family::cmp;
   Parts result;
   for (unsigned dimension = 0; dimension < max_rank; ++dimension) {
     Operands own = operands;
     for (auto& [name, parts] : own) parts = {parts[parts.size() == max_rank ? dimension : 0]};
     const Val is_named = nonzero(own["dimmask"][0] & (1U << dimension));
-    result.push_back(select(is_named, emit_unpredicated(core, intrinsic, own)[0], own["income"][0]));
+    result.push_back(select(is_named, emit_unpredicated(core, intrinsic, own)[0],
+                            compares ? is_named.like(-1) : own["income"][0]));
+  }
+  if (compares)
+    return {std::accumulate(result.begin() + 1, result.end(), result[0],
+                            [](Val all, Val one) { return all & one; })};
+  return result;
+}
+
+/// The `x2` forms: the plain operation on each member of a pair.
+Parts emit_on_members(Core& core, Intrinsic intrinsic, const Operands& operands) {
+  intrinsic.result.members = 1;
+  const unsigned lanes = operands.at("b")[0].lanes();
+  Parts result;
+  for (unsigned member = 0; member < 2; ++member) {
+    Operands own = operands;
+    if (member == 1) own["b"] = own["second"];
+    for (auto& [name, parts] : own) {
+      const Val part = parts[parts.size() == 2 ? member : 0];
+      parts = {part.is_float() && !part.is_vector() ? part.splat(lanes) : part};
+    }
+    result.append(emit_unpredicated(core, intrinsic, own));
   }
   return result;
 }
@@ -120,7 +145,9 @@ Parts masks_for(Val predicate, const language::ValueType& result) {
 }  // namespace
 
 Parts expand(Core& core, const Intrinsic& intrinsic, const Operands& operands) {
+  if (intrinsic.refusal != nullptr) throw InputError(intrinsic.name + " is not supported");
   const auto body = [&] {
+    if (operands.contains("second")) return emit_on_members(core, intrinsic, operands);
     return (operands.contains("dimmask") ? emit_on_coordinates : emit_unpredicated)(core, intrinsic,
                                                                                     operands);
   };
@@ -128,7 +155,9 @@ Parts expand(Core& core, const Intrinsic& intrinsic, const Operands& operands) {
 
   const Val predicate = operands.at("predicate")[0];
   const Val polarity = operands.at("polarity")[0];
-  if (intrinsic.result.kind == Kind::none) return branch(predicate ^ polarity, body, [] { return Parts(); });
+  if (intrinsic.result.kind == Kind::none) {  // Only the body knows what lanes that are left out keep.
+    return predicate.is_vector() ? body() : branch(predicate ^ polarity, body, [] { return Parts(); });
+  }
 
   Parts result = body();
   const Parts income = Call(core, intrinsic, operands, {}).income();

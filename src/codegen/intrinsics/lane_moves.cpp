@@ -19,7 +19,7 @@ Val shuffle(const Call& call) {
   const unsigned bits = a.bits();
   const unsigned per_word = 32 / bits;
   const unsigned per_group = group_bytes * 8 / bits;
-  const DType lane_type = bits == 8 ? DType::u8 : bits == 16 ? DType::u16 : DType::u32;
+  const DType lane_type = integer_type(bits / 8, false);
   const Val control = call["b"].as_lanes(bits);
   Parts picked = widen(control, lane_type);
   for (Val& part : picked) {
@@ -54,16 +54,32 @@ Val swap_groups(const Call& call) {
 }
 
 Val move_dual_group(const Call& call) {
-  const unsigned source = call.field("src_dg", 0, 2);
-  const Val enabled = ((call["switches"] >> 12) & 3) << ((call["dest_dg"] & 3) * 2);
+  const bool is_packed = call.has("control");
+  const unsigned source = call.field(is_packed ? "control" : "src_dg", 0, 2);
+  const Val groups_named = call["switches"] >> 12;
+  const Val enabled = ((is_packed ? groups_named | (call["control"] >> 4) : groups_named) & 3)
+                      << (((is_packed ? call["control"] >> 2 : call["dest_dg"]) & 3) * 2);
   return move_groups(call, enabled, [&](unsigned group) { return 2 * source + group % 2; });
 }
 
 Val move_all_dual_groups(const Call& call) {
-  const std::array sources{call.field("sdg0", 0, 2), call.field("sdg1", 0, 2), call.field("sdg2", 0, 2),
-                           call.field("sdg3", 0, 2)};
+  constexpr std::array names{"sdg0", "sdg1", "sdg2", "sdg3"};
+  std::array<unsigned, names.size()> sources{};
+  for (auto [index, source] : llvm::enumerate(sources)) {
+    source = call.has("control") ? call.field("control", 2 * index, 2) : call.field(names.at(index), 0, 2);
+  }
   return move_groups(call, call["switches"] >> 16,
                      [&](unsigned group) { return 2 * sources.at(group / 2) + group % 2; });
+}
+
+/// Closes the gaps that `pack` leaves: the first half or quarter of each dual group, one after another.
+Val pack_dual_groups(const Call& call) {
+  constexpr unsigned span = dual_group_bytes / 4;
+  const unsigned kept = span / (call.has_switch(2) ? 4 : 2);
+  const Val words = call["a"].as_lanes(32);
+  const Val packed = words.shuffle([&](unsigned lane) { return lane / kept % 4 * span + lane % kept; });
+  const Val is_written = words.by_lane([&](unsigned lane) { return lane < 4 * kept ? -1 : 0; });
+  return blend(is_written, packed, call.income()[0]).as(call["a"].type());
 }
 
 /// Moves lanes within each dual group. A lane for which `source_of` gives nothing keeps the income.
@@ -124,7 +140,7 @@ Parts locate_extreme(const Call& call) {
     if (!is_float(type)) return is_signed_integer(type) ? less(a, b) : below(a, b);
     Parts holds = widen(a, type);
     for (auto [part, other] : llvm::zip_equal(holds, widen(b, type))) part = less(part, other).resize(32);
-    return nonzero(narrow(holds, bits_of(type) == 32 ? DType::u32 : DType::u16));
+    return nonzero(narrow(holds, integer_type(size_of(type), false)));
   };
   Val value = call["a"];
   Val lane = value.as_int().by_lane([](unsigned index) { return index; });
@@ -149,6 +165,7 @@ Parts emit_lane_move(const Call& call) {
     case Family::mov_group: return {swap_groups(call)};
     case Family::mov_dual_group: return {move_dual_group(call)};
     case Family::mov_dual_group_all: return {move_all_dual_groups(call)};
+    case Family::mov_dual_group_pack: return {pack_dual_groups(call)};
     case Family::pack:
     case Family::unpack: return {pack_or_unpack(call)};
     default:

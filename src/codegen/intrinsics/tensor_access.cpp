@@ -13,6 +13,13 @@ struct Window {
   Val to;
 };
 
+/// In a tensor a predicate takes 32 bytes, lowest bit first.
+bool moves_predicate(const Call& call) {
+  const language::Intrinsic& intrinsic = call.intrinsic;
+  return (call.has("value") ? intrinsic.operands[2].type : intrinsic.result).kind ==
+         language::ValueType::Kind::predicate;
+}
+
 /// Memory starts at the given coordinates, wherever in the vector the window does.
 /// Sizes and offsets count the tensor's elements, whatever the intrinsic's type.
 Window window_of(const Call& call) {
@@ -20,14 +27,15 @@ Window window_of(const Call& call) {
   Window window{call.parts("ndx"), tensor.like(0), tensor.like(vector_bytes)};
   const Half half = call.variant<Half>();
   if (half == Half::low) window.to = tensor.like(vector_bytes / 2);
+  if (moves_predicate(call)) window.to = tensor.like(vector_bytes / 8);
+  if (call.has("value") && !call["value"].is_vector()) window.to = tensor.like(call["value"].bits() / 8);
   if (half != Half::high && !call.has("size")) return window;
 
   const Val element_shift = tensor_field(tensor, Field::element_shift).resize(32);
-  if (half == Half::high) {
-    window.from = tensor.like(vector_bytes / 2);
-  } else {
-    window.from = umin((call["offset"] & 0xff) << element_shift, vector_bytes);
-    window.to = umin(window.from + (((call["size"] & 0xff) + 1) << element_shift), vector_bytes);
+  if (half == Half::high) window.from = tensor.like(vector_bytes / 2);
+  if (call.has("size")) {
+    window.from = umin(window.from + ((call["offset"] & 0xff) << element_shift), window.to);
+    window.to = umin(window.from + (((call["size"] & 0xff) + 1) << element_shift), window.to);
   }
   window.coordinates[0] = window.coordinates[0] - (window.from >> element_shift);
   return window;
@@ -46,6 +54,10 @@ Val load(const Call& call) {
   const Val tensor = call["tensor"];
   Val loaded = Access::emit(Primitive::load, vector_type(call.builder, call.type),
                             {tensor, coordinates, from, to, current_pad(call.core, tensor), call.type});
+  if (moves_predicate(call)) {
+    const Val bytes = loaded.shuffle([](unsigned lane) { return lane / 8; });
+    return nonzero(bytes & bytes.by_lane([](unsigned lane) { return 1 << (lane % 8); })).resize(8, true);
+  }
   // Comparing 16-bit positions, because 256 does not fit a byte.
   const auto spread = [](Val bound) { return bound.resize(16).splat(vector_bytes); };
   const Val position = spread(from).by_lane([](unsigned byte) { return byte; });
@@ -63,7 +75,7 @@ struct Update {
 /// Nothing for a plain store.
 std::optional<Update> update_of(const Call& call) {
   using enum DType;
-  static constexpr std::array types{i8, i16, i32, u8, u16, u32, bf16, f32, f16};
+  static constexpr std::array types{i8, i16, i32, u8, u16, u32, bf16, f32, f16, h8};
   const bool is_first_generation = call.core.arch == Arch::gaudi;
   if (!call.has("rmw") || call.field("rmw", is_first_generation ? 6 : 8, 1) == 0) return std::nullopt;
   const unsigned operation = call.field("rmw", 4, is_first_generation ? 2 : 3);
@@ -77,9 +89,23 @@ std::optional<Update> update_of(const Call& call) {
   return Update{type, operation};
 }
 
+/// The vector whose bytes a store takes.
+Val stored_vector(const Call& call) {
+  const Val value = call["value"];
+  if (!value.is_vector()) {
+    if (call.has_switch(2)) call.unsupported("SW_ST_TNSR_S_BV64");
+    return value.splat(vector_bytes / size_of(call.type));
+  }
+  if (!moves_predicate(call))
+    return call.has_switch(2) ? reorder(call, value, call.switches(4, 2), deinterleave) : value;
+  const Val bits = value & value.by_lane([](unsigned lane) { return 1 << (lane % 8); });
+  Val gathered = bits.as_lanes(64);
+  for (const int distance : {32, 16, 8}) gathered = gathered | (gathered >> distance);
+  return gathered.as_lanes(8).shuffle([](unsigned lane) { return lane * 8 % vector_bytes; });
+}
+
 void store(const Call& call) {
-  const Val value =
-      call.has_switch(2) ? reorder(call, call["value"], call.switches(4, 2), deinterleave) : call["value"];
+  const Val value = stored_vector(call);
   const std::optional<Update> update = update_of(call);
   const auto [type, operation] = update.value_or(Update{call.type, 0});
   const auto [coordinates, from, to] = window_of(call);
@@ -139,8 +165,13 @@ Parts emit_tensor_access(const Call& call) {
       return address;
     }
     case Family::ld_g: {
-      const Val element = load_global(call.core, call.parts("addr"), call.type);
-      return {element.splat(call.income()[0].lanes())};
+      const Val income = call.income()[0];
+      const Val everywhere = load_global(call.core, call.parts("addr"), call.type).splat(income.lanes());
+      if (!call.has("size")) return {everywhere};
+      const auto spread = [&](Val bound) { return (bound & 0xff).resize(16).splat(income.lanes()); };
+      const Val first = spread(call["offset"]);
+      const Val lane = first.by_lane([](unsigned index) { return index; });
+      return {select(below(lane - first, spread(call["size"]) + 1), everywhere, income)};
     }
     case Family::st_g: store_global(call.parts("addr"), call["value"], call.type); return {};
     case Family::get_dim_size: return {dimension_field(call, Field::size).resize(32)};

@@ -46,7 +46,7 @@ typedef __TPC_VECTOR(signed char, 256) bool256;
   typedef struct _##first##_##second##_pair_t { \
     first v1;                                   \
     second v2;                                  \
-  } first##_##second##_pair_t;
+  } first##_##second##_pair_t, first##_##second;
 #define __TPC_MIXED_PAIRS(one, other) __TPC_MIXED_PAIR(one, other) __TPC_MIXED_PAIR(other, one)
 #define __TPC_QUAD(type, wide) \
   typedef struct _##wide {     \
@@ -73,7 +73,30 @@ __TPC_QUAD(float64, float256)
 __TPC_QUAD(int64, int256)
 __TPC_QUAD(uint64, uint256)
 
+#define __TPC_WORD_PAIR(name) \
+  typedef struct _##name {    \
+    unsigned v1, v2;          \
+  } name;
+__TPC_WORD_PAIR(uint32_t_pair_t)
+__TPC_WORD_PAIR(uint16_t_pair_t)
+__TPC_WORD_PAIR(uint8_t_pair_t)
+
 #ifdef __gaudi2_plus__
+// Clang has no 8-bit floats. These types stand in, and the compiler gives their conversions a float's meaning.
+typedef _BitInt(8) minifloat;
+typedef unsigned _BitInt(8) minihalf;
+typedef __TPC_VECTOR(minifloat, 256) minifloat256;
+typedef __TPC_VECTOR(minihalf, 256) minihalf256;
+__TPC_PAIR(minifloat256, minifloat512)
+__TPC_PAIR(minihalf256, minihalf512)
+__TPC_MIXED_PAIRS(minifloat256, minihalf256)
+__TPC_MIXED_PAIRS(minifloat256, char256)
+__TPC_MIXED_PAIRS(minifloat256, uchar256)
+__TPC_MIXED_PAIRS(minihalf256, char256)
+__TPC_MIXED_PAIRS(minihalf256, uchar256)
+#define as_minifloat256(x) __builtin_bit_cast(minifloat256, x)
+#define as_minihalf256(x) __builtin_bit_cast(minihalf256, x)
+
 typedef _Float16 half;
 typedef __TPC_VECTOR(_Float16, 128) half128;
 __TPC_PAIR(half128, half256)
@@ -103,6 +126,13 @@ __TPC_MIXED_PAIRS(half128, ushort128)
 #define as_float64(x) __builtin_bit_cast(float64, x)
 #define as_bfloat128(x) __builtin_bit_cast(bfloat128, x)
 
+#define MdgCtrlSingle(from, to, lower, upper) ((from) | (to) << 2 | (lower) << 4 | (upper) << 5)
+#define MdgCtrlAll(from0, from1, from2, from3) ((from0) | (from1) << 2 | (from2) << 4 | (from3) << 6)
+
+#define LFSR read_lfsr_b()
+#define LFSR_NO_CHANGE read_lfsr_b(SW_READ_ONLY)
+#define S_LFSR s_read_lfsr()
+#define S_LFSR_NO_CHANGE s_read_lfsr(SW_READ_ONLY)
 #define V_LANE_ID_32 read_lane_id_4b_b()
 #define V_LANE_ID_16 read_lane_id_2b_b()
 #define V_LANE_ID_8 read_lane_id_1b_b()
