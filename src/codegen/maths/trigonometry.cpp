@@ -80,7 +80,7 @@ Val sin_of(Val quarters, Val rest) {
                  quarters << 30);
 }
 
-Val quarters_less(int quarters, Val x) {
+Val quarters_less(float quarters, Val x) {
   return (x.like_float(quarters * quarter_middle) - x) + quarters * quarter_high;
 }
 
