@@ -55,14 +55,14 @@ PyObject* to_list(const Items& items, Convert convert) {
 PyObject* load(PyObject* /*module*/, PyObject* arguments) {
   return guarded([&]() -> PyObject* {
     const char* path = nullptr;
-    const char* text = nullptr;
-    Py_ssize_t text_size = 0;
+    PyObject* source = nullptr;
     const char* arch = nullptr;
     const char* entry = nullptr;
     PyObject* flags = nullptr;
-    if (PyArg_ParseTuple(arguments, "yz#ssO!", &path, &text, &text_size, &arch, &entry, &PyList_Type,
-                         &flags) == 0)
+    // No format may have a `#`: built with these headers, it would fail on a Python before 3.13.
+    if (PyArg_ParseTuple(arguments, "yOssO!", &path, &source, &arch, &entry, &PyList_Type, &flags) == 0)
       return nullptr;
+    const auto text = source == Py_None ? std::nullopt : std::optional<std::string>(text_of(source));
     CompileOptions options{.arch = parse_arch(arch), .entry = entry};
     for (Py_ssize_t index = 0; index < PyList_Size(flags); ++index) {
       const char* flag = PyBytes_AsString(PyList_GetItem(flags, index));
@@ -72,9 +72,8 @@ PyObject* load(PyObject* /*module*/, PyObject* arguments) {
     std::unique_ptr<Kernel> kernel;
     {
       const WithoutGil released;
-      kernel = std::make_unique<Kernel>(text != nullptr
-                                            ? Kernel::from_source(std::string(text, text_size), options, path)
-                                            : Kernel::from_file(path, options));
+      kernel = std::make_unique<Kernel>(text ? Kernel::from_source(*text, options, path)
+                                             : Kernel::from_file(path, options));
     }
     PyObject* handle = own(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(kernel_type), 0)).release();
     reinterpret_cast<KernelHandle*>(handle)->kernel = kernel.release();

@@ -1,5 +1,6 @@
 import os
 import shlex
+import subprocess
 import sys
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 import trencadis
 from accuracy import FUNCTIONS, worst_error
-from harness import ROOT, command
+from harness import COPY, ROOT, command
 
 pytestmark = pytest.mark.long
 
@@ -45,6 +46,21 @@ def test_a_cache_folder_that_really_is_read_only_or_full(tmp_path, mount, messag
     launch = shlex.join([sys.executable, str(ROOT / "examples" / "03_add_python" / "add.py")])
     script = f"mount -t tmpfs none cache {mount} && TRENCADIS_CACHE_DIR=cache {launch}"
     assert message in command("unshare", "--mount", "sh", "-c", script, cwd=tmp_path, status=1).stderr
+
+
+def test_the_oldest_python_and_numpy():
+    prefix = subprocess.check_output([ROOT / "scripts" / "environment", "oldest"], text=True).strip()
+    script = f"""
+import sys, numpy as np, trencadis
+copy = trencadis.kernel_from_source({COPY!r})
+x, y = np.arange(60, dtype=np.float32), np.zeros(64, np.float32)
+for _ in range(100_000):  # More than there are references to None, which this Python can still free.
+    copy(x, y, index_space=1, pads={{"x": 7}})
+try:
+    copy(x, index_space=1)
+except trencadis.InputError:
+    print(sys.version_info[:2], y[59], y[60])"""
+    assert command(f"{prefix}/bin/python", "-c", script).stdout == "(3, 11) 59.0 7.0\n"
 
 
 def test_memory_stays_level_over_many_kernels_and_launches(tmp_path):
