@@ -124,6 +124,12 @@ class LoweredAccess {
 
   Val mask_of(const Span& span) const {
     const unsigned bytes = mask_lane_bytes();
+    if (bytes == 4 &&
+        lowering_.target.has_masks()) {  // LLVM would sink a comparison into the loop that uses it.
+      const Val count = (span.count >> 2).resize(64);
+      const Val bits = (shift_left(count.like(1), count) - 1) << ((span.first >> 2) & 63).resize(64);
+      return bits.as(llvm::FixedVectorType::get(builder_.getInt1Ty(), bits.bits()));
+    }
     const auto spread = [&](Val position) {
       return (position >> llvm::Log2_32(bytes)).resize(8 * bytes).splat(vector_bytes / bytes);
     };
