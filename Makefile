@@ -44,6 +44,7 @@ test: development
 test-long: export TRENCADIS_CACHE_DIR = off
 test-long: export ASAN_OPTIONS = allow_user_poisoning=0:allocator_may_return_null=1
 test-long: development
+	@scripts/environment oldest > /dev/null  # Here, while PATH still has the Python that can install it.
 	@scripts/with-sdk pytest -q -s -m long
 	@$(call enter,all); $(call configure,build/thread,-DTRENCADIS_DEVELOPMENT=ON -DTRENCADIS_SANITIZE=thread); \
 	  cmake --build build/thread/cmake --parallel $$(nproc) --target cpp_tests
