@@ -59,7 +59,6 @@ Val compare_floats(Core& core, const CmpInst& comparison, Val a, Val b) {
 }
 
 Val convert(Core& core, const Instruction& cast, Val value) {
-  constexpr unsigned mode_from_register = 5U << 16;
   const bool is_signed = cast.getOpcode() != Instruction::FPToUI && cast.getOpcode() != Instruction::UIToFP;
   if (value.bits() == 1) value = value.resize(32, is_signed);
   const DType from = dtype_of(
@@ -69,7 +68,7 @@ Val convert(Core& core, const Instruction& cast, Val value) {
              {.family = Family::convert,
               .element = from,
               .result = dtype_of(cast.getType(), is_signed),
-              .switches = mode_from_register},
+              .switches = language::mode_from_register},
              value);
 }
 

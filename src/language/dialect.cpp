@@ -166,7 +166,6 @@ class Dialect final : public DynamicRecursiveASTVisitor {
       return make_call(*find_intrinsic(name), {value, literal(switches, where)}, where, where);
     };
     const auto code = [](QualType type) { return type->isSignedIntegerType() ? "f8" : "h8"; };
-    constexpr unsigned mode_from_register = 5U << 16;
     if (is_fp8(from)) value = call(std::format("s_convert_{}_to_f32", code(from)), 0);
     value = is_fp8(to) ? call(std::format("s_convert_f32_to_{}", code(to)), mode_from_register)
                        : convert(value, to);

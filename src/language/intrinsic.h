@@ -11,6 +11,9 @@ namespace trencadis::language {
 
 inline constexpr unsigned vector_bytes = 256;
 
+/// SW_CSR: a conversion with these switches rounds in the mode of the conversion register.
+inline constexpr unsigned mode_from_register = 5U << 16;
+
 /// The type of an intrinsic's operand or result.
 struct ValueType {
   enum class Kind : std::uint8_t { none, scalar, vector, predicate, coordinates, address, text };

@@ -45,7 +45,7 @@ unsigned Call::field(std::string_view source, unsigned shift, unsigned width) co
 }
 
 Rounding Call::conversion_rounding() const {
-  constexpr unsigned from_register = 5;
+  constexpr unsigned from_register = language::mode_from_register >> 16;
   const unsigned mode = switches(16, mode_bits);
   return rounding_of(mode == from_register ? field(rounding_registers[1], 0, mode_bits) : mode);
 }

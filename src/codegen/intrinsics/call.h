@@ -118,6 +118,9 @@ Parts emit_random(const Call& call);
 Parts emit_table_access(const Call& call);
 Parts emit_special_function(const Call& call);
 
+/// A truth value for each lane.
+Val relate(language::Relation relation, Val a, Val b, DType type);
+
 /// What a generator holds until the kernel seeds it. It differs from box to box and from word to word.
 Val first_random_state(const Parts& box_offset, unsigned words);
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "codegen/intrinsics/call.h"
+#include "kernel/float_format.h"
 
 namespace trencadis::codegen {
 namespace {
@@ -137,9 +138,8 @@ Parts masks_for(Val predicate, const language::ValueType& result) {
   const unsigned bits = predicate.bits();
   if (result.members == 1 || bits_of(result.element) != bits * result.members)
     return Parts(result.members, predicate);
-  const DType narrow_type = bits == 8 ? DType::i8 : DType::i16;
-  const DType wide_type = bits_of(result.element) == 16 ? DType::i16 : DType::i32;
-  return narrow_members(widen(predicate, narrow_type), wide_type, result.members, Rounding::nearest_even);
+  return narrow_members(widen(predicate, integer_type(bits / 8, true)),
+                        integer_type(size_of(result.element), true), result.members, Rounding::nearest_even);
 }
 
 }  // namespace

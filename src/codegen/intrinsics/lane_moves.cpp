@@ -135,20 +135,14 @@ Val reduce(const Call& call) {
 /// The first lane that holds the extreme, and its value. Neighbours meet first, so a tie keeps the lower
 /// lane.
 Parts locate_extreme(const Call& call) {
-  const DType type = call.type;
-  const auto is_less = [&](Val a, Val b) {
-    if (!is_float(type)) return is_signed_integer(type) ? less(a, b) : below(a, b);
-    Parts holds = widen(a, type);
-    for (auto [part, other] : llvm::zip_equal(holds, widen(b, type))) part = less(part, other).resize(32);
-    return nonzero(narrow(holds, integer_type(size_of(type), false)));
-  };
+  const auto relation =
+      call.variant<Reduction>() == Reduction::argmin ? language::Relation::less : language::Relation::grt;
   Val value = call["a"];
   Val lane = value.as_int().by_lane([](unsigned index) { return index; });
   for (unsigned distance = 1; distance < value.lanes(); distance *= 2) {
     const auto across = [&](unsigned index) { return index ^ distance; };
     const Val other = value.shuffle(across);
-    const Val wins =
-        call.variant<Reduction>() == Reduction::argmin ? is_less(other, value) : is_less(value, other);
+    const Val wins = relate(relation, other, value, call.type);
     value = select(wins, other, value);
     lane = select(wins, lane.shuffle(across), lane);
   }
